@@ -1,0 +1,28 @@
+"""Build the Cython kernels. FASTVOICE_BOUNDS_CHECK=1 builds them with bounds checks."""
+
+import os
+import sys
+
+from Cython.Build import cythonize
+from setuptools import Extension, setup
+
+CHECKED = os.environ.get("FASTVOICE_BOUNDS_CHECK") == "1"
+# No -ffast-math: sums keep their order, so chunking cannot change a result.
+FLAGS = (
+    ["/O2"] if sys.platform == "win32" else ["-O3", "-g0", "-fno-math-errno", "-fno-trapping-math"]
+)
+
+setup(
+    ext_modules=cythonize(
+        [Extension("*", ["src/fastvoice/kernels/*.pyx"], extra_compile_args=FLAGS)],
+        include_path=["src"],
+        force=CHECKED,
+        compiler_directives={
+            "language_level": 3,
+            "boundscheck": CHECKED,
+            "initializedcheck": CHECKED,
+            "wraparound": False,
+            "cdivision": True,
+        },
+    )
+)

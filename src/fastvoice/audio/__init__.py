@@ -1,0 +1,1 @@
+"""Files and arrays to mono float blocks, and resampling."""

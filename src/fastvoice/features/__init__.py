@@ -1,0 +1,1 @@
+"""One module per feature set, and the catalogue of their columns."""

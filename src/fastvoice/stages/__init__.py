@@ -1,0 +1,1 @@
+"""Streaming stages: each has `push` and `finish` and holds bounded state."""

@@ -1,0 +1,75 @@
+"""The 10 ms grid that every track shares: frame `i` is centred at `i * 10 ms`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+RATE = 16_000
+FRAME_RATE = 100
+HOP = RATE // FRAME_RATE
+
+
+@dataclass(frozen=True, slots=True)
+class Frames:
+    """Consecutive final frames, the first of which is frame `start` of the recording."""
+
+    start: int
+    values: NDArray[np.float32]  # One row per frame: F0, confidence, power, speech.
+
+    @classmethod
+    def join(cls, parts: Sequence[Self]) -> Self:
+        """Concatenate consecutive parts, of which there is at least one."""
+        if len(parts) == 1:
+            return parts[0]
+        return cls(parts[0].start, np.concatenate([part.values for part in parts]))
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def between(self, start: int, stop: int) -> Self:
+        """Keep the frames whose index in the recording is in `range(start, stop)`."""
+        first = min(max(start - self.start, 0), len(self))
+        return type(self)(self.start + first, self.values[first : max(stop - self.start, 0)])
+
+    @property
+    def stop(self) -> int:
+        return self.start + len(self.values)
+
+    @property
+    def times(self) -> NDArray[np.float64]:
+        """Centre of each frame, in seconds."""
+        return np.arange(self.start, self.stop) / FRAME_RATE
+
+    @property
+    def f0(self) -> NDArray[np.float64]:
+        """Fundamental frequency in Hz, NaN where unvoiced."""
+        return self.values[:, 0].astype(np.float64)
+
+    @property
+    def confidence(self) -> NDArray[np.float64]:
+        """Probability of voicing, from 0 to 1."""
+        return self.values[:, 1].astype(np.float64)
+
+    @property
+    def power(self) -> NDArray[np.float64]:
+        """Variance of the 20 ms around each centre, with full scale at 1."""
+        return self.values[:, 2].astype(np.float64)
+
+    @property
+    def voiced(self) -> NDArray[np.bool_]:
+        return self.values[:, 0] > 0
+
+    @property
+    def speech(self) -> NDArray[np.bool_]:
+        """Whether each frame is speech, voiced or not."""
+        return self.values[:, 3] > 0
+
+
+def runs(mask: NDArray[np.bool_]) -> NDArray[np.intp]:
+    """Find the maximal runs of True, as rows of (start, stop)."""
+    padded = np.zeros(len(mask) + 2, dtype=bool)
+    padded[1:-1] = mask
+    return (padded[1:] != padded[:-1]).nonzero()[0].reshape(-1, 2)

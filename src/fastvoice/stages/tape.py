@@ -1,0 +1,41 @@
+"""The recent past of a signal, addressed by position in the recording."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+class Tape:
+    """Holds the samples that some feature set may still read."""
+
+    def __init__(self) -> None:
+        self._buffer = np.empty(0, dtype=np.float32)
+        self._origin = 0  # Position in the recording of the buffer's first sample.
+        self._needed = 0
+        self.length = 0
+
+    def append(self, samples: NDArray[np.float32]) -> None:
+        if self.length - self._origin + len(samples) > len(self._buffer):
+            kept = self._buffer[self._needed - self._origin : self.length - self._origin]
+            self._buffer = np.empty(2 * (len(kept) + len(samples)), dtype=np.float32)
+            self._buffer[: len(kept)] = kept
+            self._origin = self._needed
+        end = self.length - self._origin
+        self._buffer[end : end + len(samples)] = samples
+        self.length += len(samples)
+
+    def release(self, position: int) -> None:
+        """Promise that nothing before `position` will be read again."""
+        self._needed = max(self._needed, min(position, self.length))
+
+    def read(self, start: int, stop: int) -> NDArray[np.float32]:
+        """Give samples `start:stop`, with zeros outside the recording. Do not write to them."""
+        first, last = max(start, 0), min(stop, self.length)
+        if first >= last:
+            return np.zeros(stop - start, dtype=np.float32)
+        assert first >= self._needed, "these samples were released"
+        inside = self._buffer[first - self._origin : last - self._origin]
+        if len(inside) == stop - start:
+            return inside
+        padded = np.zeros(stop - start, dtype=np.float32)
+        padded[first - start : last - start] = inside
+        return padded
