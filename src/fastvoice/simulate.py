@@ -255,7 +255,7 @@ def _perturbation(count: int, percent: float, rng: np.random.Generator) -> Array
 
 
 def _glottal_source(times: Array, amplitudes: Array, voice: Voice, length: int, rate: int) -> Array:
-    """Place one pulse of flow derivative per cycle, ending at its time to a fraction of a sample."""
+    """Place a pulse of flow derivative per cycle, ending at its time, between samples too."""
     positions = times * rate
     taps = np.floor(positions).astype(int)[:, None] + np.arange(1 - _PULSE_REACH, _PULSE_REACH + 1)
     offsets = taps - positions[:, None]

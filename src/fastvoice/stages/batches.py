@@ -58,7 +58,7 @@ class Batch:
         return self._tapes[rate].read(origin + start, origin + stop)
 
     def recorded(self, rate: int = RATE) -> tuple[int, int]:
-        """Give the `start` and `stop` of all that `audio` can read without leaving the recording."""
+        """Give the `start` and `stop` of all that `audio` can read within the recording."""
         origin, margin = self._origin(rate), MARGIN * rate // FRAME_RATE
         stop = len(self.frames) * rate // FRAME_RATE + margin
         return max(-origin, -margin), min(self._tapes[rate].length - origin, stop)
