@@ -1,0 +1,154 @@
+"""WAV files, whose length fields are often wrong: recorders die, and pipes cannot go back."""
+
+import io
+import struct
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import IO, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastvoice.audio.decoder import Decoder
+
+# By format tag and bytes per sample, under libsndfile's names.
+_PLAIN_ENCODINGS = {
+    (1, 1): "PCM_U8",
+    (1, 2): "PCM_16",
+    (1, 3): "PCM_24",
+    (1, 4): "PCM_32",
+    (3, 4): "FLOAT",
+    (3, 8): "DOUBLE",
+    (6, 1): "ALAW",
+    (7, 1): "ULAW",
+}
+_NATIVE_DTYPES = {"PCM_16": "<i2", "FLOAT": "<f4"}
+_EXTENSIBLE = 0xFFFE
+_PLACEHOLDER_SIZES = 0x7FFF_0000  # From here up lie the "unknown" of sox, arecord and FFmpeg.
+_MAX_CHUNKS = 1000
+
+
+@dataclass(frozen=True, slots=True)
+class Layout:
+    """Where a WAV file's samples are. `size` is None where they run to the end."""
+
+    sample_rate: int
+    channels: int
+    frame_bytes: int
+    encoding: str | None  # None if compressed.
+    start: int
+    size: int | None
+
+
+def read_layout(file: IO[bytes], file_size: int | None) -> Layout:
+    """Walk the chunks up to the samples. `file_size` is None for a pipe."""
+    position, description, long_size = 12, b"", None
+    for _ in range(_MAX_CHUNKS):
+        name, size = _chunk_at(file, position)
+        position += 8
+        if name == b"data" or not name:
+            break
+        if name == b"fmt ":
+            description = file.read(min(size, 40))
+        elif name == b"ds64":
+            long_size = int.from_bytes(file.read(16)[8:], "little")
+        position += size
+        if size % 2:
+            file.seek(position)
+            position += file.read(1) == b"\0"  # Some writers leave out the padding.
+    if name != b"data" or len(description) < 16:
+        raise ValueError("the WAV header is damaged or cut short")
+    tag, channels, rate, _, frame_bytes, bits = struct.unpack_from("<HHIIHH", description)
+    if tag == _EXTENSIBLE:
+        tag = int.from_bytes(description[24:26], "little")
+    width = -(-bits // 8)
+    encoding = _PLAIN_ENCODINGS.get((tag, width)) if frame_bytes == width * channels else None
+    if long_size is not None and size == 0xFFFF_FFFF:
+        size = long_size
+    trusted = _is_true_size(file, file_size, position, size)
+    return Layout(rate, channels, frame_bytes, encoding, position, size if trusted else None)
+
+
+def _chunk_at(file: IO[bytes], position: int) -> tuple[bytes, int]:
+    file.seek(position)
+    header = file.read(8)
+    return struct.unpack("<4sI", header) if len(header) == 8 else (b"", 0)
+
+
+def _is_true_size(file: IO[bytes], file_size: int | None, start: int, size: int) -> bool:
+    """Tell whether the samples end at `size`, which is so unless more of them follow."""
+    if file_size is None or start + size > file_size:
+        return size > 0 and not _PLACEHOLDER_SIZES <= size <= 0xFFFF_FFFF
+    end = start + size
+    if file_size - end <= size % 2:
+        return True
+    file.seek(end)
+    return _opens_metadata(file.read(9), file_size - end, size % 2)
+
+
+def _opens_metadata(following: bytes, remaining: int, padding: int) -> bool:
+    """Tell a chunk or an ID3 tag from samples."""
+    for chunk in (following[padding:], following):
+        if chunk[:4] in (b"LIST", b"ID3\2", b"ID3\3", b"ID3\4"):
+            return True
+        if chunk[:3] == b"TAG" and remaining <= 129:
+            return True
+        is_named = len(chunk) >= 8 and all(32 <= byte < 127 for byte in chunk[:4])
+        if is_named and int.from_bytes(chunk[4:8], "little") <= remaining - 8:
+            return True
+    return False
+
+
+class WavDecoder(Decoder):
+    """Uncompressed samples, read straight from the file or pipe."""
+
+    def __init__(self, file: IO[bytes], layout: Layout, is_pipe: bool) -> None:
+        self.sample_rate, self.channels = layout.sample_rate, layout.channels
+        self._file, self._layout, self._is_pipe = file, layout, is_pipe
+
+    def _decode(self, frames: int) -> Iterator[NDArray[Any]]:
+        frame_bytes, rest = self._layout.frame_bytes, b""
+        for data in self._read(frames * frame_bytes):
+            data = rest + data
+            end = len(data) - len(data) % frame_bytes
+            rest = data[end:]
+            if end:
+                yield self._convert(data[:end])
+
+    def _read(self, block_bytes: int) -> Iterator[bytes]:
+        file, left = self._file, self._layout.size
+        file.seek(self._layout.start)
+        read = file.read1 if self._is_pipe else file.read  # type: ignore[attr-defined]
+        if left is not None:
+            while left and (data := read(min(left, block_bytes))):
+                left -= len(data)
+                yield data
+            if left:
+                self._flag("truncated")
+            if left or not self._is_pipe:
+                return
+            # A pipe shows only now whether its length was too small.
+            following, padding = file.read(130), (self._layout.size or 0) % 2
+            remaining = len(following) if len(following) < 130 else 1 << 24
+            if remaining <= padding or _opens_metadata(following, remaining, padding):
+                return
+            yield following
+        while data := read(block_bytes):
+            yield data
+
+    def _convert(self, data: bytes) -> NDArray[Any]:
+        encoding = self._layout.encoding
+        if encoding in _NATIVE_DTYPES:
+            return np.frombuffer(data, _NATIVE_DTYPES[encoding]).reshape(-1, self.channels)
+        import soundfile
+
+        return soundfile.read(
+            io.BytesIO(data),
+            dtype="float32",
+            always_2d=True,
+            format="RAW",
+            subtype=encoding,
+            endian="LITTLE",
+            channels=self.channels,
+            samplerate=self.sample_rate,
+        )[0]
