@@ -1,0 +1,79 @@
+"""RPDE and DFA of the voiced parts (Little et al. 2007), pooled over pieces of about a second."""
+
+import math
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastvoice.features.base import Column, FeatureSet, Totals
+from fastvoice.settings import Settings
+from fastvoice.stages.batches import Batch
+from fastvoice.stages.dynamics import RADIUS, Fluctuations, Recurrences
+from fastvoice.stages.frames import FRAME_RATE
+
+RATE = 25_000
+HOP = RATE // FRAME_RATE
+LEVEL_QUANTILE = 0.995  # Unlike the peak, it does not move with a click.
+
+COLUMNS = (
+    Column(
+        "rpde",
+        "Recurrence period density entropy: 0 for a perfectly periodic voice, 1 for noise",
+        "",
+        "a voiced stretch that repeats itself",
+    ),
+    Column(
+        "dfa_alpha",
+        "Scaling exponent of detrended fluctuation analysis, over 2 to 7.6 ms",
+        "",
+        "a voiced frame",
+    ),
+    Column(
+        "dfa_logistic", "1 / (1 + exp(-dfa_alpha)), as Little reports DFA", "", "a voiced frame"
+    ),
+)
+
+
+class Set(FeatureSet):
+    """Pools `recurrences` and `fluctuations`, whose periods and scales are samples at `RATE`."""
+
+    rates = (RATE,)
+
+    def __init__(self, settings: Settings) -> None:
+        super().__init__(settings)
+        self.recurrences = Recurrences()
+        self.fluctuations = Fluctuations()
+
+    def add(self, batch: Batch) -> None:
+        for piece in _pieces(batch):
+            mean = float(piece.sum()) / len(piece)
+            level = _level(piece, mean)
+            if level > 0:
+                self.recurrences.add(piece, RADIUS * level)
+                self.fluctuations.add(piece, mean, level)
+
+    def values(self, totals: Totals) -> Sequence[float]:
+        alpha = self.fluctuations.exponent()
+        return self.recurrences.entropy(), alpha, 1 / (1 + math.exp(-alpha))
+
+
+def _pieces(batch: Batch) -> Iterator[NDArray[np.float32]]:
+    """Cut each voiced run every second; a remainder under half a second joins the piece before."""
+    first, last = batch.recorded(RATE)
+    for start, stop in batch.voiced_runs.tolist():
+        cuts = (start, *range(start + FRAME_RATE, stop - FRAME_RATE // 2 + 1, FRAME_RATE), stop)
+        edges = [min(max(cut * HOP - HOP // 2, first), last) for cut in cuts]
+        yield from (batch.audio(a, b, RATE) for a, b in pairwise(edges) if a < b)
+
+
+def _level(piece: NDArray[np.float32], mean: float) -> float:
+    """Equal `np.quantile(abs(piece - mean), LEVEL_QUANTILE)`, which takes ten times as long."""
+    sizes = piece - mean
+    np.abs(sizes, out=sizes)
+    rank = LEVEL_QUANTILE * (len(sizes) - 1)
+    above = math.ceil(rank)
+    sizes.partition(above - 1)
+    low, high = float(sizes[above - 1]), float(sizes[above:].min())
+    return high - (above - rank) * (high - low)

@@ -1,0 +1,24 @@
+"""Compile Numba kernels, cached on disk where a folder is writable."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+from zlib import crc32
+
+import numba
+from numba.core.registry import cpu_target
+
+
+def compile_kernel(function: Any, signature: Any, *variant: object) -> Callable[..., Any]:
+    """Compile `function` for one signature. `variant` is whatever else shapes its code."""
+    # Numba numbers the versions of a function in an index that it updates without a lock, so
+    # workers that compile different versions at once can swap them. Each gets its own index.
+    processor = cpu_target.target_context.codegen().magic_tuple()
+    version = (signature, variant, processor, numba.config.BOUNDSCHECK)
+    function.__qualname__ = f"{function.__name__}_{crc32(repr(version).encode()):08x}"
+    kernel = numba.njit(function, nogil=True, error_model="numpy")
+    with suppress(RuntimeError):  # No folder is writable.
+        kernel.enable_caching()
+    kernel.compile(signature)
+    kernel.disable_compile()
+    return kernel

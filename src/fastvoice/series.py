@@ -1,0 +1,174 @@
+"""RPDE and DFA of any series, exactly as given: nothing is resampled, centred or scaled.
+
+Both follow Little, McSharry, Roberts, Costello and Moroz (2007), Exploiting nonlinear recurrence
+and fractal scaling properties for voice disorder detection, BioMedical Engineering OnLine 6, 23.
+"""
+
+from collections.abc import Iterable
+from itertools import islice
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from fastvoice.stages.dynamics import (
+    DELAY,
+    DIMENSION,
+    MAX_PERIOD,
+    RADIUS,
+    SCALES,
+    Fluctuations,
+    Recurrences,
+)
+
+MOST_DIMENSIONS = 1000
+LONGEST_LAG = 10_000_000
+MOST_SCALES = 100_000
+LARGEST_VALUE = 1e100  # Squares, and their sums, stay far inside the range of float64.
+
+
+def rpde(
+    x: ArrayLike,
+    *,
+    dimension: int = DIMENSION,
+    delay: int = DELAY,
+    radius: float = RADIUS,
+    max_period: int = MAX_PERIOD,
+) -> float:
+    """Measure the recurrence period density entropy: how far a series is from periodic.
+
+    The defaults suit a voice at 25 kHz that is scaled to a peak of 1.
+
+    Parameters
+    ----------
+    x : array_like of shape (n_samples,)
+        Finite real numbers.
+    dimension : int
+        Coordinates of each embedded point, from 1 to 1,000.
+    delay : int
+        Samples between those coordinates.
+    radius : float
+        Euclidean distance within which a point has returned, in the units of `x`.
+    max_period : int
+        Only returns after fewer samples than this are counted.
+
+    Returns
+    -------
+    float
+        The entropy of `recurrence_histogram` over ``ln(max_period)``: 0 if all returns take the
+        same time, and NaN if there are none.
+    """
+    return _recurrences(x, dimension, delay, radius, max_period).entropy()
+
+
+def recurrence_histogram(
+    x: ArrayLike,
+    *,
+    dimension: int = DIMENSION,
+    delay: int = DELAY,
+    radius: float = RADIUS,
+    max_period: int = MAX_PERIOD,
+) -> NDArray[np.int64]:
+    """Count how long embedded points take to leave their neighbourhood and first come back.
+
+    The parameters are those of `rpde`.
+
+    Returns
+    -------
+    ndarray of shape (max_period,)
+        Element ``T`` is the number of points that returned after ``T`` samples.
+    """
+    return _recurrences(x, dimension, delay, radius, max_period).counts
+
+
+def dfa(x: ArrayLike, *, scales: Iterable[int] = SCALES) -> float:
+    """Measure the scaling exponent of detrended fluctuation analysis.
+
+    The default scales suit a voice at 25 kHz.
+
+    Parameters
+    ----------
+    x : array_like of shape (n_samples,)
+        Finite real numbers.
+    scales : iterable of int
+        At least two different window lengths, each from 3 to ``n_samples``.
+
+    Returns
+    -------
+    float
+        Alpha, the slope of `fluctuation_curve` on log axes: 0.5 for white noise, 1.5 for
+        Brownian motion, and NaN for a constant.
+    """
+    fluctuations = _fluctuations(x, scales)
+    if fluctuations.scales.min() == fluctuations.scales.max():
+        raise ValueError("scales must hold at least two different lengths to give a slope")
+    return fluctuations.exponent()
+
+
+def fluctuation_curve(x: ArrayLike, *, scales: Iterable[int] = SCALES) -> NDArray[np.float64]:
+    """Measure how far the cumulative sum strays from lines fitted to adjacent windows.
+
+    The parameters are those of `dfa`.
+
+    Returns
+    -------
+    ndarray of shape (n_scales,)
+        The root mean square residual of the samples that whole windows cover, in the units of `x`.
+    """
+    return _fluctuations(x, scales).curve()
+
+
+def _recurrences(
+    x: ArrayLike, dimension: int, delay: int, radius: float, max_period: int
+) -> Recurrences:
+    recurrences = Recurrences(
+        _whole("dimension", dimension, 1, MOST_DIMENSIONS),
+        _whole("delay", delay, 1, LONGEST_LAG),
+        _whole("max_period", max_period, 3, LONGEST_LAG),
+    )
+    if not isinstance(radius, Real) or not 1 / LARGEST_VALUE <= float(radius) <= LARGEST_VALUE:
+        raise ValueError(
+            f"radius={radius!r} must be a number from {1 / LARGEST_VALUE:g} to {LARGEST_VALUE:g}"
+        )
+    recurrences.add(_series(x), float(radius))
+    return recurrences
+
+
+def _fluctuations(x: ArrayLike, scales: Iterable[int]) -> Fluctuations:
+    series = _series(x)
+    if not isinstance(scales, Iterable):
+        raise ValueError(f"scales={scales!r} must be window lengths, such as range(50, 200, 20)")
+    lengths = [_whole("scale", scale, 3, 2**62) for scale in islice(scales, MOST_SCALES + 1)]
+    if not 0 < len(lengths) <= MOST_SCALES:
+        raise ValueError(f"scales must hold from 1 to {MOST_SCALES:,} window lengths")
+    if max(lengths) > len(series):
+        raise ValueError(
+            f"x has {len(series)} samples, too few for a window of {max(lengths)}; "
+            "give a longer series or shorter scales"
+        )
+    fluctuations = Fluctuations(lengths)
+    fluctuations.add(series, float(series.mean()))
+    return fluctuations
+
+
+def _series(x: ArrayLike) -> NDArray[np.float64]:
+    given = np.asarray(x)
+    if given.ndim != 1:
+        raise ValueError(f"x has shape {given.shape}; give one series, such as x[:, 0]")
+    if given.dtype.kind not in "biuf":
+        raise ValueError(f"x holds {given.dtype} values; give real numbers")
+    series = np.require(given, np.float64, ("C", "A"))
+    if len(series) and not -LARGEST_VALUE <= series.min() <= series.max() <= LARGEST_VALUE:
+        index = np.argmin(np.abs(series) <= LARGEST_VALUE)
+        raise ValueError(
+            f"x[{index}] is {series[index]}; give finite values within ±{LARGEST_VALUE:g}"
+        )
+    return series
+
+
+def _whole(name: str, value: Any, low: int, high: int) -> int:
+    whole = isinstance(value, Integral) or (isinstance(value, Real) and float(value).is_integer())
+    if not whole or not low <= int(value) <= high:
+        raise ValueError(f"{name}={value!r} must be a whole number from {low} to {high:,}")
+    return int(value)
