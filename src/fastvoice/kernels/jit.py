@@ -14,7 +14,7 @@ def compile_kernel(function: Any, signature: Any, *variant: object) -> Callable[
     # Numba numbers the versions of a function in an index that it updates without a lock, so
     # workers that compile different versions at once can swap them. Each gets its own index.
     processor = cpu_target.target_context.codegen().magic_tuple()
-    version = (signature, variant, processor, numba.config.BOUNDSCHECK)
+    version = (signature, variant, processor, vars(numba.config)["BOUNDSCHECK"])
     function.__qualname__ = f"{function.__name__}_{crc32(repr(version).encode()):08x}"
     kernel = numba.njit(function, nogil=True, error_model="numpy")
     with suppress(RuntimeError):  # No folder is writable.
