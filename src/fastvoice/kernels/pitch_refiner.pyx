@@ -1,0 +1,82 @@
+"""Sharpen a chosen period on 24 ms of signal centred on its frame.
+
+The signal is shifted by the period with a windowed sinc, and one Gauss-Newton step finds the further
+shift that best matches it to itself. In noise the step shrinks, and the 40 ms estimate stands.
+"""
+
+import numpy as np
+
+from libc.string cimport memmove
+
+from fastvoice.kernels.clones cimport cloned_void
+from fastvoice.kernels.pitch_bands cimport DELAY, HOP, KEPT, LOW, MID
+
+cdef enum:
+    WIDTH = 96
+    TAPS = 12
+    FRACTIONS = 32
+    # Where the first frame of the tile being settled lies: 13 frames before the newest tile.
+    FIRST_CENTRE = 4 * SPAN + DELAY - 13 * HOP
+
+
+def _interpolator(shift):
+    offsets = np.arange(TAPS) - (TAPS // 2 - 1) - np.arange(FRACTIONS)[:, None] / FRACTIONS - shift
+    taps = np.sinc(offsets) * np.i0(5 * np.sqrt(np.maximum(1 - (offsets / 6.5) ** 2, 0)))
+    return taps / taps.sum(axis=1, keepdims=True)
+
+
+cdef float[FRACTIONS][TAPS] VALUE_TAPS = _interpolator(0)
+cdef float[FRACTIONS][TAPS] SLOPE_TAPS = (_interpolator(1e-3) - _interpolator(-1e-3)) / 2e-3
+cdef float[WIDTH] WINDOW = np.hanning(WIDTH + 2)[1:WIDTH + 1]
+
+
+cdef cloned_void match(
+    const float* fixed, const float* moving, Py_ssize_t fraction, float* sums
+) noexcept nogil:
+    """Give the weighted products xy, xs, yy, ys, ss of x, its shifted copy y and y's slope s."""
+    cdef float value[WIDTH]
+    cdef float slope[WIDTH]
+    cdef float lanes[5][16]
+    cdef float x, y, s
+    cdef Py_ssize_t i, k
+    for i in range(WIDTH):
+        value[i] = slope[i] = 0
+    for k in range(TAPS):
+        for i in range(WIDTH):
+            value[i] += VALUE_TAPS[fraction][k] * moving[i + k]
+            slope[i] += SLOPE_TAPS[fraction][k] * moving[i + k]
+    for i in range(16):
+        lanes[0][i] = lanes[1][i] = lanes[2][i] = lanes[3][i] = lanes[4][i] = 0
+        for k in range(WIDTH // 16):
+            x, y, s = WINDOW[16 * k + i] * fixed[16 * k + i], value[16 * k + i], slope[16 * k + i]
+            lanes[0][i] += x * y
+            lanes[1][i] += x * s
+            lanes[2][i] += WINDOW[16 * k + i] * y * y
+            lanes[3][i] += WINDOW[16 * k + i] * s * y
+            lanes[4][i] += WINDOW[16 * k + i] * s * s
+    for k in range(5):
+        for i in range(4):
+            lanes[k][i] += lanes[k][i + 4] + (lanes[k][i + 8] + lanes[k][i + 12])
+        sums[k] = (lanes[k][0] + lanes[k][2]) + (lanes[k][1] + lanes[k][3])
+
+
+cdef class Refiner:
+    """Keeps the 50-1600 Hz signal until its frames are decided."""
+
+    cdef void step(self, Bands bands) noexcept nogil:
+        cdef Py_ssize_t i
+        memmove(self.signal, &self.signal[SPAN], sizeof(self.signal) - SPAN * sizeof(float))
+        for i in range(SPAN):
+            self.signal[4 * SPAN + i] = bands.rows[LOW][KEPT + i] + bands.rows[MID][KEPT + i]
+
+    cdef float refine(self, Py_ssize_t frame, float period) noexcept nogil:
+        cdef Py_ssize_t steps = <Py_ssize_t>(period * FRACTIONS + 0.5), whole = steps // FRACTIONS
+        cdef const float* fixed = &self.signal[FIRST_CENTRE + frame * HOP - (WIDTH + whole) // 2]
+        cdef float sums[5]
+        match(fixed, fixed + whole - (TAPS // 2 - 1), steps % FRACTIONS, sums)
+        cdef double xy = sums[0], xs = sums[1], yy = sums[2], ys = sums[3], ss = sums[4]
+        # Fit x = gain * (y + shift * s), so that a swelling voice is not read as a gliding one.
+        cdef double gain = xy * ss - xs * ys, limit = 0.04 * period
+        if not gain > 0:
+            return period
+        return steps / <double>FRACTIONS + max(min((xs * yy - xy * ys) / gain, limit), -limit)
