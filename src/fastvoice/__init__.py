@@ -20,7 +20,7 @@ _HOMES = {
     "extract_windows": "extraction",
     "fluctuation_curve": "series",
     "iter_corpus": "corpus",
-    "pitch": "tracks",
+    "pitch": "extraction",
     "recurrence_histogram": "series",
     "rpde": "series",
     "transition_spectrograms": "transitions",

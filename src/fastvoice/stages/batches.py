@@ -3,14 +3,14 @@
 Feature sets see only batches, so whatever they compute is the same for any chunking.
 """
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fastvoice.stages.frames import FRAME_RATE, RATE, Frames, runs
-from fastvoice.stages.tape import Tape
+from fastvoice.stages.tape import Tapes
 
 LONGEST_CUT = 10 * FRAME_RATE
 SHORTEST_REMAINDER = FRAME_RATE // 2
@@ -36,7 +36,7 @@ class Batch:
     def __init__(
         self,
         frames: Frames,
-        tapes: Mapping[int, Tape],
+        tapes: Tapes,
         *,
         first: bool,
         last: bool,
@@ -55,13 +55,19 @@ class Batch:
         They may carry a DC offset and must not be written to.
         """
         origin = self._origin(rate)
-        return self._tapes[rate].read(origin + start, origin + stop)
+        return self._tapes.by_rate[rate].read(origin + start, origin + stop)
 
     def recorded(self, rate: int = RATE) -> tuple[int, int]:
         """Give the `start` and `stop` of all that `audio` can read within the recording."""
         origin, margin = self._origin(rate), MARGIN * rate // FRAME_RATE
         stop = len(self.frames) * rate // FRAME_RATE + margin
-        return max(-origin, -margin), min(self._tapes[rate].length - origin, stop)
+        return max(-origin, -margin), min(self._tapes.by_rate[rate].length - origin, stop)
+
+    def source(self) -> tuple[NDArray[np.float32], int]:
+        """Give the batch's samples before any filter or resampling, and their rate."""
+        tape = self._tapes.source
+        stop = min(self.frames.stop * tape.rate // FRAME_RATE, tape.length)
+        return tape.read(min(self._origin(tape.rate), stop), stop), tape.rate
 
     def shared(self, analyse: Callable[["Batch"], T]) -> T:
         """Run `analyse(self)` once, however many sets ask for it."""
@@ -76,7 +82,7 @@ class Batch:
 class Batcher:
     """Gathers the frames of one span into batches."""
 
-    def __init__(self, start: int, tapes: Mapping[int, Tape]) -> None:
+    def __init__(self, start: int, tapes: Tapes) -> None:
         self.start = start  # The first frame that is not yet in a batch.
         self._tapes = tapes
         self._pending: list[Frames] = []

@@ -1,13 +1,18 @@
 """The recent past of a signal, addressed by position in the recording."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
+
+from fastvoice.stages.frames import FRAME_RATE
 
 
 class Tape:
     """Holds the samples that some feature set may still read."""
 
-    def __init__(self) -> None:
+    def __init__(self, rate: int) -> None:
+        self.rate = rate
         self._buffer = np.empty(0, dtype=np.float32)
         self._origin = 0  # Position in the recording of the buffer's first sample.
         self._needed = 0
@@ -39,3 +44,15 @@ class Tape:
         padded = np.zeros(stop - start, dtype=np.float32)
         padded[first - start : last - start] = inside
         return padded
+
+
+class Tapes(NamedTuple):
+    """The channel as it was recorded, and after all filters at each rate that sets read."""
+
+    source: Tape
+    by_rate: dict[int, Tape]
+
+    def release(self, frame: int) -> None:
+        """Promise that nothing before the centre of `frame` will be read again."""
+        for tape in (self.source, *self.by_rate.values()):
+            tape.release(frame * tape.rate // FRAME_RATE)

@@ -1,0 +1,119 @@
+"""The quality of the recording, which every row carries."""
+
+from functools import cached_property
+from itertools import pairwise
+from math import log10, nan
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastvoice.features.background import EDGES_HZ, Background
+from fastvoice.features.bandwidth import LongTermSpectrum
+from fastvoice.features.base import Column, FeatureSet, Totals
+from fastvoice.settings import Settings
+from fastvoice.stages.batches import Batch
+from fastvoice.stages.frames import FRAME_RATE
+
+_SHORTEST_S = 0.04
+_LITTLE_VOICING_S = 0.3
+_CLIPPED_PCT = 0.1
+_NOISY_DB = 15
+_NARROWBAND_HZ = 5000
+_GAP = "110 ms without speech or digital silence"
+_BANDS = tuple(pairwise(EDGES_HZ))
+
+COLUMNS = tuple(
+    Column(name, meaning, unit, needs, "recording")
+    for name, meaning, unit, needs in (
+        ("level_dbfs", "Mean power of the voiced frames", "dB re full scale", "a voiced frame"),
+        ("snr_db", "Voiced power, less the background's, over the background's", "dB", _GAP),
+        ("clipped_pct", "Samples that repeat the highest or the lowest value", "%", "a sample"),
+        (
+            "bandwidth_low_hz",
+            "Lower limit of the signal; 0 unless `band` is set or the fundamental is cut off",
+            "Hz",
+            "45 ms of sound",
+        ),
+        ("bandwidth_high_hz", "Upper limit of the signal", "Hz", "45 ms of sound"),
+        ("background_dbfs", "Median power outside speech", "dB re full scale", _GAP),
+        *(
+            (
+                f"background_{low}_{high}_db",
+                f"Share of {low}-{high} Hz in the power of the quietest frames outside speech",
+                "dB",
+                _GAP,
+            )
+            for low, high in _BANDS
+        ),
+    )
+)
+
+
+class Set(FeatureSet):
+    def __init__(self, settings: Settings) -> None:
+        super().__init__(settings)
+        self._spectrum, self._background = LongTermSpectrum(), Background()
+        self._samples = self._clipped = self._voiced = 0
+        self._voiced_power, self._seconds = 0.0, 0.0
+        self._sounded = False
+
+    def add(self, batch: Batch) -> None:
+        samples, rate = batch.source()
+        self._samples += len(samples)
+        self._seconds = self._samples / rate
+        if len(samples) and (low := samples.min()) < (high := samples.max()):
+            self._sounded = True
+            self._clipped += _repeats(samples, low) + _repeats(samples, high)
+        power = batch.frames.power[batch.frames.voiced]
+        self._voiced += len(power)
+        self._voiced_power += float(power.sum())
+        self._spectrum.add(batch)
+        self._background.add(batch)
+
+    @cached_property
+    def _limits(self) -> tuple[float, float, float]:
+        return self._spectrum.limits()
+
+    def totals(self) -> Totals:
+        low, high, _ = self._limits
+        if self.settings.band:
+            low, high = max(low, self.settings.band[0]), min(high, self.settings.band[1])
+        return Totals(self._voiced_power / self._voiced if self._voiced_power else nan, low, high)
+
+    def values(self, totals: Totals) -> list[float]:
+        return [
+            10 * log10(totals.voiced_power),
+            self._snr_db(totals),
+            100 * self._clipped / self._samples if self._samples else nan,
+            totals.low_hz,
+            totals.high_hz,
+            10 * log10(self._background.power()),
+            *self._background.shape(),
+        ]
+
+    def flags(self, totals: Totals) -> list[str]:
+        if not self._samples:
+            return ["no_samples"]
+        if not self._sounded:
+            return ["silent"]
+        snr_db = self._snr_db(totals)
+        if snr_db != snr_db:  # With no pause to go by, noise still shows as a flat spectrum.
+            snr_db = self._limits[2]
+        found = {
+            "too_short": self._seconds < _SHORTEST_S,
+            "no_voicing": not self._voiced,
+            "little_voicing": 0 < self._voiced < _LITTLE_VOICING_S * FRAME_RATE,
+            "clipped": 100 * self._clipped > _CLIPPED_PCT * self._samples,
+            "noisy": self._voiced and snr_db < _NOISY_DB,
+            "narrowband": self._limits[1] < _NARROWBAND_HZ,
+        }
+        return [flag for flag, raised in found.items() if raised]
+
+    def _snr_db(self, totals: Totals) -> float:
+        return 10 * log10(max(totals.voiced_power / self._background.power() - 1, 0.01))
+
+
+def _repeats(samples: NDArray[np.float32], extreme: np.float32) -> int:
+    """Count the samples at `extreme` that follow another: a natural peak is one sample wide."""
+    at = samples == extreme
+    return int(np.count_nonzero(at[1:] & at[:-1]))

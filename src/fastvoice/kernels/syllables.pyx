@@ -1,0 +1,87 @@
+"""Find syllables as the hills of the voiced loudness contour."""
+
+from libc.math cimport sqrt
+
+cdef enum:
+    SPAN = 5  # Frames in the running median, which removes a click and flattens pitch ripple.
+
+cdef double PROMINENCE = 1.41  # 3 dB of amplitude, on both sides of a hill.
+cdef double FAINTEST = 0.1  # Hills 20 dB below the recent ones are murmur or echo.
+cdef double CLOSEST = 7  # Frames between onsets: nobody says 14 syllables a second.
+cdef double FADING = 0.995  # Per frame, of the recent hills' height.
+
+
+cdef class Finder:
+    """A syllable's time is the centre of its rise in amplitude, to a fraction of a frame."""
+
+    cdef double amplitudes[SPAN]
+    cdef bint voicing[SPAN]
+    cdef double previous, valley, peak, height, last_time
+    cdef double weight, moment, onset
+    cdef long long taken
+    cdef int voiced_frames
+    cdef bint climbing
+
+    def __init__(self):
+        self.last_time = -CLOSEST - SPAN
+
+    def push(self, const double[::1] power, const unsigned char[::1] voiced, double[::1] out):
+        """Take frames, write the onsets (in frames) of the syllables that ended, and count them.
+
+        `SPAN` silent frames end the last syllable.
+        """
+        cdef Py_ssize_t i, count = 0
+        if voiced.shape[0] != power.shape[0] or out.shape[0] < power.shape[0]:
+            raise ValueError("the arrays do not match")
+        for i in range(power.shape[0]):
+            self.amplitudes[self.taken % SPAN] = sqrt(power[i])
+            self.voicing[self.taken % SPAN] = voiced[i]
+            self.taken += 1
+            if self._step(self._median(), self.voicing[(self.taken + SPAN // 2) % SPAN]):
+                out[count] = self.last_time
+                count += 1
+        return count
+
+    cdef double _median(self) noexcept:
+        cdef int i, j, below, above
+        for i in range(SPAN):
+            below = above = 0
+            for j in range(SPAN):
+                below += self.amplitudes[j] < self.amplitudes[i]
+                above += self.amplitudes[j] > self.amplitudes[i]
+            if below <= SPAN // 2 and above <= SPAN // 2:
+                break
+        return self.amplitudes[i]
+
+    cdef bint _step(self, double amplitude, bint voiced) noexcept:
+        cdef double rise = max(amplitude - self.previous, 0.0)
+        self.previous = amplitude
+        self.height *= FADING
+        if not self.climbing and amplitude <= self.valley:
+            self._restart(amplitude)
+            return False
+        self.weight += rise * rise
+        self.moment += rise * rise * (self.taken - 1.5 - SPAN // 2)
+        self.climbing |= amplitude > PROMINENCE * self.valley
+        if not self.climbing:
+            return False
+        if amplitude > self.peak:
+            self.peak, self.onset = amplitude, self.moment / self.weight
+        if amplitude * PROMINENCE > self.peak:
+            self.voiced_frames += voiced
+            return False
+        cdef bint found = (
+            self.voiced_frames >= 2
+            and self.peak > FAINTEST * self.height
+            and self.onset - self.last_time >= CLOSEST
+        )
+        if found:
+            self.last_time, self.height = self.onset, max(self.peak, self.height)
+        self._restart(amplitude)
+        return found
+
+    cdef void _restart(self, double amplitude) noexcept:
+        self.valley = amplitude
+        self.peak = self.weight = self.moment = 0
+        self.voiced_frames = 0
+        self.climbing = False

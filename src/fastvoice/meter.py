@@ -1,0 +1,70 @@
+"""Feed the frames of one span to its feature sets."""
+
+import sys
+from collections.abc import Callable, Iterable
+from math import ceil, inf
+
+from fastvoice.features import recording
+from fastvoice.features.catalogue import columns_of, set_class
+from fastvoice.result import NOTHING_TO_MEASURE, Result
+from fastvoice.settings import Settings
+from fastvoice.spans import Span
+from fastvoice.stages.batches import Batch, Batcher
+from fastvoice.stages.frames import FRAME_RATE, Frames
+from fastvoice.stages.tape import Tapes
+
+Observer = Callable[[Batch], object]
+
+
+def frame_at(seconds: float) -> int:
+    """Find the first frame that is centred at or after a time."""
+    return max(ceil(seconds * FRAME_RATE - 1e-6), 0) if seconds < inf else sys.maxsize
+
+
+class Meter:
+    """Accumulates every set over one span."""
+
+    def __init__(
+        self, span: Span, settings: Settings, tapes: Tapes, observer: Observer | None = None
+    ) -> None:
+        self.span, self.closed = span, False
+        self._start, self._stop = frame_at(span.start_s), frame_at(span.end_s)
+        self._settings, self._observer = settings, observer
+        self._batcher = Batcher(self._start, tapes)
+        self._sets = [set_class(name)(settings) for name in settings.features]
+        self._recording = recording.Set(settings)
+
+    @property
+    def needed(self) -> int:
+        """The first frame that no set has seen."""
+        return sys.maxsize if self.closed else self._batcher.start
+
+    def push(self, frames: Frames, *, last: bool) -> None:
+        if self.closed:
+            return
+        if frames.start < self._start or frames.stop > self._stop:
+            frames = frames.between(self._start, self._stop)
+        self._add(self._batcher.push(frames))
+        if last or frames.stop >= self._stop:
+            self._add(self._batcher.finish())
+            self.closed = True
+
+    def result(self, span: Span, sample_rate: int, channel: int, flags: Iterable[str]) -> Result:
+        """Give the values, for the part of the span that was recorded."""
+        totals = self._recording.totals()
+        values = [value for feature_set in self._sets for value in feature_set.values(totals)]
+        found = [*self._recording.flags(totals), *flags]
+        if NOTHING_TO_MEASURE.keys().isdisjoint(found) and any(v != v for v in values):
+            found.append("undefined_values")
+        values += self._recording.values(totals)
+        features = self._settings.features
+        named = dict(zip(columns_of(features), values, strict=True))
+        start_s, end_s, label = span
+        return Result(named, features, tuple(found), start_s, end_s, sample_rate, channel, label)
+
+    def _add(self, batches: Iterable[Batch]) -> None:
+        for batch in batches:
+            for feature_set in (self._recording, *self._sets):
+                feature_set.add(batch)
+            if self._observer:
+                self._observer(batch)
