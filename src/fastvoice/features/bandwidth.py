@@ -78,7 +78,7 @@ class LongTermSpectrum:
 
 
 def _upper_edge(level: NDArray[np.float64], bin_hz: float) -> int:
-    """Find the bin at which a filter cuts the spectrum off, or else the last that holds anything."""
+    """Find the bin at which a filter cuts the spectrum off, or else the last with any signal."""
     ceiling = np.maximum.accumulate(level[::-1])[::-1]  # Bridges the gaps between harmonics.
     last = int(np.count_nonzero(ceiling > -_EMPTY_DB)) - 1
     first, width = round(_LOWEST_CLIFF_HZ / bin_hz), round(_CLIFF_WIDTH_HZ / bin_hz)
