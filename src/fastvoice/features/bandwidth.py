@@ -10,10 +10,14 @@ from fastvoice.stages.batches import Batch
 from fastvoice.stages.frames import FRAME_RATE
 
 _WINDOWS_PER_BATCH = 10
-_LOWEST_CLIFF_HZ = 2800
-_CLIFF_WIDTH_HZ = 450
-_CLIFF_DB = 40  # No resonance falls this far within the width.
-_SHELF_DB = 20  # A smaller fall counts too, if only a flat and very low floor follows.
+# A cliff is judged by the mean level below it, a gap for the filter's slope, and the mean above.
+_LOWEST_HZ, _BELOW_HZ, _GAP_HZ, _ABOVE_HZ = 2400, 800, 1000, 1500
+_CLIFF_DB = 30
+# Where a telephone's band ends, a smaller fall counts if it lands on a floor with little ripple.
+_STEP_DB, _FLAT_DB = 18, 2.6
+_TELEPHONE_HZ, _TELEPHONE_SLOPE_HZ = 4000, 4500
+_FOOT_DB = -62  # The mean above a cliff is at least this low,
+_IMAGES_DB = -55  # and a plain resampler's images stay under this.
 _EMPTY_DB = 100
 _MISSING_FUNDAMENTAL_DB = 35
 
@@ -57,7 +61,7 @@ class LongTermSpectrum:
         if not starts:
             return
         spectra = power_spectra(np.array([samples[start : start + size] for start in starts]))
-        spectra += 1e-14 * spectra.max() + 1e-300
+        spectra += 1e-18 * spectra.max() + 1e-300
         self._sum += np.add.reduce(np.log10(spectra))
         self._count += len(starts)
         self._highest_f0 = float(np.fmax.reduce(frames.f0[chosen], initial=self._highest_f0))
@@ -79,16 +83,26 @@ class LongTermSpectrum:
 
 def _upper_edge(level: NDArray[np.float64], bin_hz: float) -> int:
     """Find the bin at which a filter cuts the spectrum off, or else the last with any signal."""
-    ceiling = np.maximum.accumulate(level[::-1])[::-1]  # Bridges the gaps between harmonics.
-    last = int(np.count_nonzero(ceiling > -_EMPTY_DB)) - 1
-    first, width = round(_LOWEST_CLIFF_HZ / bin_hz), round(_CLIFF_WIDTH_HZ / bin_hz)
-    # A cliff that ends near the top is the recording's own anti-alias filter.
-    reach = ceiling[first : int(0.95 * len(level))]
-    falls = reach[:-width] - reach[width:] if len(reach) > width else np.zeros(1)
-    top = first + int(falls.argmax())
-    if falls.max() >= _SHELF_DB and top < last:
-        foot = ceiling[top + width]
-        floor = level[top + width : int(0.95 * len(level)) + 1].mean()
-        if falls.max() >= _CLIFF_DB or (foot - floor < 8 and foot < -70):
-            return int(np.count_nonzero(ceiling > (ceiling[top] + foot) / 2)) - 1
-    return last
+    last = int((level > -_EMPTY_DB).nonzero()[0][-1])
+    first, below, gap, above = (
+        round(hz / bin_hz) for hz in (_LOWEST_HZ, _BELOW_HZ, _GAP_HZ, _ABOVE_HZ)
+    )
+    # What falls near the top is the recording's own anti-alias filter.
+    sums = level[first : int(0.95 * len(level))].cumsum()
+    places = len(sums) - below - gap - above
+    if places <= 0:
+        return last
+    shelf = (sums[below : below + places] - sums[:places]) / below
+    foot = (sums[-places:] - sums[below + gap : below + gap + places]) / above
+    place = int((shelf - foot).argmax())
+    top = first + place + below
+    fall = shelf[place] - foot[place]
+    beyond = level[top + gap :]
+    if fall < _STEP_DB or foot[place] > _FOOT_DB or beyond.max() > _IMAGES_DB:
+        return last
+    edge = int((level[: top + gap] > shelf[place] - fall / 3).nonzero()[0][-1])
+    if edge * bin_hz > _TELEPHONE_SLOPE_HZ:
+        return min(edge, last) if fall >= _CLIFF_DB else last
+    if fall < _CLIFF_DB and beyond[:above].std() > _FLAT_DB:
+        return last
+    return min(edge, last, int(_TELEPHONE_HZ / bin_hz))
