@@ -6,6 +6,7 @@ Each imports its package when first called, and raises ImportError if that is mi
 import importlib.util
 import sys
 import types
+from contextlib import contextmanager
 from functools import cache
 from importlib import import_module
 from unittest import mock
@@ -15,6 +16,20 @@ import soundfile
 import soxr
 
 DFA_SCALES = np.arange(50, 200, 20)
+
+
+@contextmanager
+def _standing_in(*modules):
+    """Supply empty modules that a peer imports and then does not use."""
+    absent = [module for module in modules if module not in sys.modules]
+    for module in absent:
+        sys.modules[module] = types.ModuleType(module)
+        sys.modules[module].Tensor = type("Tensor", (), {})
+    try:
+        yield
+    finally:
+        for module in absent:
+            del sys.modules[module]
 
 
 def _sound(source, rate=None):
@@ -30,7 +45,8 @@ def praat_pitch(samples, rate):
 
 
 def rapt_pitch(samples, rate):
-    import pysptk
+    with _standing_in("pkg_resources"):
+        import pysptk
 
     scaled = np.asarray(samples, np.float32) * 32767
     f0 = pysptk.rapt(scaled, rate, rate // 100, min=60, max=500)
@@ -90,16 +106,11 @@ def _disvoice(name):
     if spec is None:
         raise ImportError("disvoice is missing: pip install --no-deps disvoice==0.1.10")
     sys.modules.setdefault("disvoice", importlib.util.module_from_spec(spec))
-    stand_ins = [m for m in ("torch", "kaldi_io", "pkg_resources") if m not in sys.modules]
-    for module in stand_ins:
-        sys.modules[module] = types.ModuleType(module)
-        sys.modules[module].Tensor = type("Tensor", (), {})
-    try:
-        with mock.patch.object(sys, "path", list(sys.path)):
-            return getattr(import_module(f"disvoice.{name}"), name.title())()
-    finally:
-        for module in stand_ins:
-            del sys.modules[module]
+    with (
+        _standing_in("torch", "kaldi_io", "pkg_resources"),
+        mock.patch.object(sys, "path", list(sys.path)),
+    ):
+        return getattr(import_module(f"disvoice.{name}"), name.title())()
 
 
 def disvoice(wav_path, sets=("phonation", "articulation", "prosody")):

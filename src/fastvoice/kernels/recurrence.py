@@ -128,7 +128,9 @@ def _search(dtype: np.dtype, dimension: int) -> Callable[..., None]:
                 again = staying != 0
                 for near in group_near(x, group, group + lag, ball):
                     back = near & pending & ~staying
-                    counts[uint64(lag if lag < periods else 0)] += count_bits(back) * (lag < periods)
+                    counts[uint64(lag if lag < periods else 0)] += count_bits(back) * (
+                        lag < periods
+                    )
                     pending ^= back
                     staying &= near
                     lag += 1

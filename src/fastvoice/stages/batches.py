@@ -52,7 +52,7 @@ class Batch:
         """Give samples `start:stop` at `rate`, where 0 is the centre of the first frame.
 
         They may lie up to `MARGIN` frames outside the batch, and are 0 outside the recording.
-        They may carry a DC offset and must not be written to.
+        They may carry a DC offset, must not be written to, and must be copied to be kept.
         """
         origin = self._origin(rate)
         return self._tapes.by_rate[rate].read(origin + start, origin + stop)

@@ -7,13 +7,15 @@ from numpy.typing import NDArray
 
 from fastvoice.stages.frames import FRAME_RATE
 
+_USUAL_S = 22  # A batch, the stages' delay and a block. Pages cost nothing until they are written.
+
 
 class Tape:
     """Holds the samples that some feature set may still read."""
 
     def __init__(self, rate: int) -> None:
         self.rate = rate
-        self._buffer = np.empty(0, dtype=np.float32)
+        self._buffer = np.empty(_USUAL_S * rate, dtype=np.float32)
         self._origin = 0  # Position in the recording of the buffer's first sample.
         self._needed = 0
         self.length = 0
@@ -21,7 +23,9 @@ class Tape:
     def append(self, samples: NDArray[np.float32]) -> None:
         if self.length - self._origin + len(samples) > len(self._buffer):
             kept = self._buffer[self._needed - self._origin : self.length - self._origin]
-            self._buffer = np.empty(2 * (len(kept) + len(samples)), dtype=np.float32)
+            size = len(kept) + len(samples)
+            if size > len(self._buffer) - self.rate:  # A second to spare keeps moves rare.
+                self._buffer = np.empty(size + _USUAL_S // 2 * self.rate, dtype=np.float32)
             self._buffer[: len(kept)] = kept
             self._origin = self._needed
         end = self.length - self._origin
@@ -33,7 +37,10 @@ class Tape:
         self._needed = max(self._needed, min(position, self.length))
 
     def read(self, start: int, stop: int) -> NDArray[np.float32]:
-        """Give samples `start:stop`, with zeros outside the recording. Do not write to them."""
+        """Give samples `start:stop`, with zeros outside the recording.
+
+        They are valid until the next `append`, and must not be written to.
+        """
         first, last = max(start, 0), min(stop, self.length)
         if first >= last:
             return np.zeros(stop - start, dtype=np.float32)
