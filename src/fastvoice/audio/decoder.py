@@ -16,9 +16,28 @@ class Decoder(ABC):
     channels: int
     flags: tuple[str, ...] = ()
 
-    def blocks(self, frames: int | None = None) -> Iterator[NDArray[Any]]:
-        """Yield all the samples, once, as int16 or float32 arrays of about `frames` by channels."""
-        return self._decode(frames or BLOCK_SAMPLES // self.channels)
+    def blocks(
+        self, frames: int | None = None, *, start: int = 0, stop: int | None = None
+    ) -> Iterator[NDArray[Any]]:
+        """Yield the samples, once, as int16 or float32 arrays of about `frames` by channels.
+
+        `start` and `stop` keep a range of frames. Formats that seek exactly skip what precedes it.
+        """
+        frames = frames or BLOCK_SAMPLES // self.channels
+        position = self._skip(start) if start else 0
+        if stop is not None:
+            frames = max(1, min(frames, stop - position))
+        for block in self._decode(frames):
+            kept = block[max(start - position, 0) : None if stop is None else stop - position]
+            if len(kept):
+                yield kept
+            position += len(block)
+            if stop is not None and position >= stop:
+                return
+
+    def _skip(self, frames: int) -> int:
+        """Move on by at most `frames` without decoding them, and give how many that was."""
+        return 0
 
     @abstractmethod
     def _decode(self, frames: int) -> Iterator[NDArray[Any]]: ...

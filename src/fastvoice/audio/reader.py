@@ -57,12 +57,12 @@ def _open(file: IO[bytes], is_path: bool) -> Decoder:
             if kind is formats.MP3 and not (b"Xing" in head or b"Info" in head):
                 # libsndfile stops at a length guessed from the file's size and first frame.
                 endless = _buffered(Section(file, start, ENDLESS_BYTES))
-                return SndfileDecoder(endless, knows_length=False)
+                return SndfileDecoder(endless, knows_length=False, can_seek=False)
             if is_path:
                 os.lseek(file.fileno(), 0, os.SEEK_SET)
-                return SndfileDecoder(os.dup(file.fileno()))
+                return SndfileDecoder(os.dup(file.fileno()), knows_length=True, can_seek=True)
             file.seek(0)
-            return SndfileDecoder(file)
+            return SndfileDecoder(file, knows_length=True, can_seek=size is not None)
         except ValueError as error:
             if kind is None:
                 raise ValueError(f"not audio in a known format: it starts {head[:16]!r}") from error

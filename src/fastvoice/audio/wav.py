@@ -105,6 +105,15 @@ class WavDecoder(Decoder):
     def __init__(self, file: IO[bytes], layout: Layout, is_pipe: bool) -> None:
         self.sample_rate, self.channels = layout.sample_rate, layout.channels
         self._file, self._layout, self._is_pipe = file, layout, is_pipe
+        self._skipped_bytes = 0
+
+    def _skip(self, frames: int) -> int:
+        size, frame_bytes = self._layout.size, self._layout.frame_bytes
+        if self._is_pipe:
+            return 0
+        frames = frames if size is None else min(frames, size // frame_bytes)
+        self._skipped_bytes = frames * frame_bytes
+        return frames
 
     def _decode(self, frames: int) -> Iterator[NDArray[Any]]:
         frame_bytes, rest = self._layout.frame_bytes, b""
@@ -117,9 +126,10 @@ class WavDecoder(Decoder):
 
     def _read(self, block_bytes: int) -> Iterator[bytes]:
         file, left = self._file, self._layout.size
-        file.seek(self._layout.start)
+        file.seek(self._layout.start + self._skipped_bytes)
         read = file.read1 if self._is_pipe else file.read  # type: ignore[attr-defined]
         if left is not None:
+            left -= self._skipped_bytes
             while left and (data := read(min(left, block_bytes))):
                 left -= len(data)
                 yield data

@@ -2,9 +2,9 @@
 
 import os
 from array import array
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -74,6 +74,11 @@ def load_table(source: "str | os.PathLike[str] | pd.DataFrame") -> Table:
             is_workbook = file.read(4) == b"PK\3\4"
         table = _parse(str(path), (grids.workbook_grid if is_workbook else grids.text_grid)(path))
     return _standardise(table)
+
+
+def parse_rows(name: str, header: list[str], rows: Iterable[list[str]]) -> Table:
+    """Make a table from cells of text, as if they came from a file."""
+    return _standardise(_parse(name, grids.Grid(enumerate(chain([header], rows), 1), ".")))
 
 
 def _typed_table(name: str, columns: list[tuple[str, Series]], rows: int) -> Table:

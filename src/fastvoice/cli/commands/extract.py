@@ -1,0 +1,128 @@
+import sys
+import time
+from contextlib import closing
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from fastvoice.cli.options import PANEL, Jobs, takes_settings
+from fastvoice.cli.progress import progress_bar, report_counts
+from fastvoice.settings import Settings
+
+
+def _option(panel: str, placeholder: str, text: str) -> Any:
+    return typer.Option(metavar=placeholder, help=text, rich_help_panel=panel)
+
+
+@takes_settings("channel")
+def extract(
+    inputs: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="INPUT...",
+            help="Audio files, folders, manifests, patterns such as 'data/{speaker}_{task}.wav', "
+            "or - for a pipe.",
+        ),
+    ],
+    *,
+    settings: Settings,
+    output: Annotated[
+        Path | None,
+        typer.Option(
+            "--output",
+            "-o",
+            metavar="TABLE",
+            help="A .csv, .tsv or .parquet file. Without it, CSV goes to standard output.",
+        ),
+    ] = None,
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Replace an existing output, and start afresh.")
+    ] = False,
+    jobs: Jobs = None,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler.")
+    ] = None,
+    quiet: Annotated[bool, typer.Option("--quiet", "-q", help="Show no progress bar.")] = False,
+    pattern: Annotated[
+        str | None,
+        _option("Corpus", "TEXT", "Read columns from the paths within each folder: '{task}/*'."),
+    ] = None,
+    speakers: Annotated[
+        Path | None, _option("Corpus", "TABLE", "Join this table on its speaker column.")
+    ] = None,
+    window: Annotated[
+        float | None, _option("Within recordings", "SECONDS", "Give a row for each window.")
+    ] = None,
+    hop: Annotated[
+        float | None,
+        _option("Within recordings", "SECONDS", "The step between windows; by default, a window."),
+    ] = None,
+    interval_tier: Annotated[
+        str | None,
+        _option("Within recordings", "NAME", "Give a row for each interval of a TextGrid tier."),
+    ] = None,
+    speech_tier: Annotated[
+        str | None,
+        _option("Within recordings", "NAME", "Take speech and pauses from a TextGrid tier."),
+    ] = None,
+    textgrids: Annotated[
+        Path | None,
+        _option("Within recordings", "DIR", "Where the TextGrids are, if not beside the audio."),
+    ] = None,
+    frames: Annotated[
+        Path | None, _option("Within recordings", "DIR", "Export the 10 ms tracks as CSV.")
+    ] = None,
+    segments: Annotated[
+        Path | None, _option("Within recordings", "DIR", "Export speech and voicing as TextGrids.")
+    ] = None,
+    channel: Annotated[
+        str | None,
+        _option(PANEL, "N|each", "One channel, from 1, or a row for each; else the strongest."),
+    ] = None,
+) -> None:
+    """Measure recordings into a table. After an interruption, the same command resumes."""
+    from fastvoice.corpus.run import Run
+    from fastvoice.tables.writing import TextRows
+
+    began = time.perf_counter()
+    output = None if output == Path("-") else output
+    if channel not in (None, "each") and not channel.isdecimal():
+        raise ValueError(f"--channel {channel} must be a number counted from 1, or each")
+    chosen = {"channel": int(channel) if channel and channel != "each" else channel}
+    run = Run(
+        inputs,
+        output=output,
+        overwrite=overwrite,
+        pattern=pattern,
+        speakers=speakers,
+        window=window,
+        hop=hop,
+        textgrids=textgrids,
+        speech_tier=speech_tier,
+        interval_tier=interval_tier,
+        frames=frames,
+        segments=segments,
+        jobs=jobs,
+        scheduler=scheduler,
+        **settings.to_dict() | chosen,
+    )
+    for skipped in run.listing.skipped:
+        typer.echo(f"Not audio, so left out: {skipped}", err=True)
+    for notice in run.listing.notices:
+        typer.echo(f"Warning: {notice}", err=True)
+    printer = None if output else TextRows(sys.stdout.buffer, run.kinds)
+    is_hidden = quiet or (output is None and sys.stdout.isatty())
+    try:
+        with progress_bar(is_hidden) as show, closing(run.rows()) as rows:
+            for cells in rows:
+                if printer:
+                    printer.write(cells)
+                show(run.counts)
+    except KeyboardInterrupt:
+        if output:
+            typer.echo("Interrupted; run the same command to resume.", err=True)
+        raise typer.Exit(130) from None
+    report_counts(run.counts, time.perf_counter() - began)
+    if run.counts.failed == run.counts.total:
+        raise typer.Exit(1)

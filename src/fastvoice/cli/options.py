@@ -1,0 +1,71 @@
+"""The options that make `Settings`, shared by every command that measures recordings."""
+
+import inspect
+import re
+from collections.abc import Callable
+from functools import wraps
+from typing import Annotated, Any
+
+import typer
+
+from fastvoice.settings import DEFAULT_SETS, SETS, Settings
+
+Command = Callable[..., None]
+PANEL = "Measurement"
+
+Jobs = Annotated[
+    int | None, typer.Option("--jobs", "-j", metavar="N", help="Threads; by default, all cores.")
+]
+
+# For each setting: its type on the command line, its placeholder, and its help.
+_OPTIONS: dict[str, tuple[Any, str | None, str]] = {
+    "features": (str, "SETS", f"Comma-separated, among {', '.join(SETS)}; or all."),
+    "f0_min": (float, "HZ", "The lowest pitch to search for."),
+    "f0_max": (float, "HZ", "The highest pitch to search for."),
+    "min_pause": (float, "SECONDS", "The shortest silence that counts as a pause."),
+    "channel": (int | None, "N", "The channel to measure, from 1; by default, the strongest."),
+    "band": (str | None, "LO-HI", "Filter to this band in Hz first, such as 300-3400."),
+    "enhance": (bool, None, "Remove noise with logMMSE first."),
+    "noise": (str, "RULE", "Where --enhance looks for noise: the quietest frames, or the first."),
+    "formant_ceiling": (float, "HZ", "The frequency below which five formants are sought."),
+}
+
+
+def takes_settings(*omitted: str) -> Callable[[Command], Command]:
+    """Replace a command's `settings` parameter with an option for each setting not `omitted`."""
+    names = [name for name in _OPTIONS if name not in omitted]
+
+    def decorate(command: Command) -> Command:
+        @wraps(command)
+        def with_options(**arguments: Any) -> None:
+            chosen = {name: arguments.pop(name) for name in names}
+            chosen["band"] = parse_band(chosen.get("band"))
+            command(**arguments, settings=Settings.of(**chosen))
+
+        own = [p for p in inspect.signature(command).parameters.values() if p.name != "settings"]
+        parameters = [*own, *map(_parameter, names)]
+        with_options.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        with_options.__annotations__ = {p.name: p.annotation for p in parameters}
+        return with_options
+
+    return decorate
+
+
+def _parameter(name: str) -> inspect.Parameter:
+    kind, placeholder, text = _OPTIONS[name]
+    flag = "--" + name.replace("_", "-")
+    option = typer.Option(flag, metavar=placeholder, help=text, rich_help_panel=PANEL)
+    return inspect.Parameter(
+        name,
+        inspect.Parameter.KEYWORD_ONLY,
+        default=",".join(DEFAULT_SETS) if name == "features" else getattr(Settings, name),
+        annotation=Annotated[kind, option],
+    )
+
+
+def parse_band(text: str | None) -> tuple[float, float] | None:
+    if text is None:
+        return None
+    if not (edges := re.fullmatch(r"(\d+\.?\d*) *[-:,] *(\d+\.?\d*)", text)):
+        raise ValueError(f"--band {text} must be two frequencies in Hz, such as 300-3400")
+    return float(edges[1]), float(edges[2])
