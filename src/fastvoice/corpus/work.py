@@ -16,8 +16,8 @@ from fastvoice.corpus.textgrids import read_tier
 from fastvoice.extraction import measure
 from fastvoice.result import Result
 from fastvoice.settings import Settings
-from fastvoice.stages.frames import Frames
 from fastvoice.spans import Span, sliding
+from fastvoice.stages.frames import Frames
 
 _DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
