@@ -1,8 +1,10 @@
 import numpy as np
 import pytest
+import soxr
 from hypothesis import given
 from hypothesis import strategies as st
 
+import fastvoice as fv
 from fastvoice import simulate
 from fastvoice.features import articulation
 from fastvoice.features.base import Totals
@@ -10,7 +12,7 @@ from fastvoice.settings import Settings
 from fastvoice.stages.batches import Batch, Batcher
 from fastvoice.stages.formants import LENGTH, formant_analyser
 from fastvoice.stages.frames import HOP, RATE, Frames, runs
-from fastvoice.stages.tape import Tape
+from fastvoice.stages.tape import Tape, Tapes
 from fastvoice.stages.transitions import TransitionFinder
 from tests.oracles import articulation as naive
 
@@ -18,9 +20,9 @@ NAMES = [column.name for column in articulation.COLUMNS]
 
 
 def tapes_of(samples):
-    tape = Tape()
+    tape = Tape(RATE)
     tape.append(samples)
-    return {RATE: tape}
+    return Tapes(tape, {RATE: tape})
 
 
 def frames_of(voiced):
@@ -126,3 +128,50 @@ def test_what_the_band_lacks_is_nan(band, bark, others):
 def test_any_short_input_gives_a_row_without_infinities(voiced, shortfall):
     samples = np.random.default_rng(0).standard_normal(len(voiced) * HOP - shortfall)
     assert not np.isinf(list(measure(samples.astype(np.float32), voiced).values())).any()
+
+
+def row_of(samples, rate=RATE, **options):
+    result = fv.extract(samples, rate, features="articulation", **options)
+    return {name: result[name] for name in NAMES}
+
+
+@pytest.mark.parametrize("vowel", "aeiou")
+@pytest.mark.parametrize("rate", [8000, 16000])
+def test_formants_of_simulated_vowels_are_within_five_percent(vowel, rate):
+    truth = simulate.VOWELS[vowel]
+    voice = simulate.Voice(105, 0.4, 2.5, 28, truth, aspirated=True)
+    row = row_of(soxr.resample(simulate.vowel(1, voice).samples, RATE, rate), rate)
+    found = row["f1_hz_mean"], row["f2_hz_mean"]
+    assert found == pytest.approx((truth[0][0], truth[1][0]), rel=0.05)
+    assert np.isnan([row[name] for name in NAMES if "set_" in name]).all()
+
+
+def test_the_ceiling_follows_a_short_vocal_tract():
+    truth = tuple((1.4 * hz, width) for hz, width in simulate.VOWELS["o"])
+    samples = simulate.vowel(1, simulate.Voice(105, formants=truth)).samples
+    errors = [abs(row_of(samples, formant_ceiling=hz)["f2_hz_mean"] - 1232) for hz in (7000, 3000)]
+    assert errors[0] < 40 < errors[1]
+
+
+@pytest.mark.parametrize("change", ["one sample", "44.1 kHz"])
+def test_no_mean_moves_by_a_tenth_of_its_sd(change):
+    samples = simulate.speech(60, snr_db=35).samples
+    before = row_of(samples)
+    if change == "one sample":
+        after = row_of(samples[1:])
+    else:
+        after = row_of(soxr.resample(samples, RATE, 44100), 44100)
+    for name in NAMES[:122]:
+        if "bark21" not in name and "bark22" not in name:
+            assert abs(after[name] - before[name]) < 0.1 * before[name[:-4] + "sd"], name
+
+
+def test_a_call_gives_the_same_row_at_whatever_rate_it_is_stored():
+    call = soxr.resample(simulate.speech(20, snr_db=35).samples, RATE, 8000)
+    native = row_of(call, 8000)
+    stored = row_of((soxr.resample(call, 8000, 44100) * 32768).round().astype(np.int16), 44100)
+    for name in NAMES[:122]:
+        if "bark" in name and int(name.split("bark")[1][:2]) > 17:
+            assert np.isnan([native[name], stored[name]]).all(), name
+        else:
+            assert abs(stored[name] - native[name]) < 0.1 * native[name[:-4] + "sd"], name

@@ -1,0 +1,97 @@
+"""The CNN in PyTorch. Weights come and go as plain arrays, and all chance has its own generator."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator, Mapping
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch.nn import functional
+
+from fastvoice.models.cnn_design import POOLED_AFTER, STRIDES, Design
+
+Floats = NDArray[np.float32]
+
+_WARM_UP = 0.1  # Of the steps. RMSprop's first steps are too long, and can silence every ReLU.
+
+
+def train(
+    design: Design,
+    shapes: Mapping[str, tuple[int, ...]],
+    draw: Callable[[], tuple[Floats, NDArray[np.int64]]],
+    steps: int,
+    seed: int,
+) -> dict[str, Floats]:
+    """Minimise cross-entropy with RMSprop on `steps` batches of images and classes from `draw`."""
+    device = _device()
+    generator = torch.Generator(device).manual_seed(seed)
+    weights = {name: _initial(name, shape, generator) for name, shape in shapes.items()}
+    optimiser = torch.optim.RMSprop(weights.values(), alpha=0.9, eps=1e-7)
+
+    def drop(values: torch.Tensor) -> torch.Tensor:
+        kept = torch.empty_like(values).uniform_(generator=generator).ge_(design.dropout)
+        return values * kept.div_(1 - design.dropout)
+
+    with torch.enable_grad():
+        for step in range(steps):
+            done = (step + 0.5) / steps
+            share = min(done / _WARM_UP, (1 - done) / (1 - _WARM_UP))
+            optimiser.param_groups[0]["lr"] = design.learning_rate * share
+            images, classes = (torch.from_numpy(part).to(device) for part in draw())
+            optimiser.zero_grad()
+            functional.cross_entropy(_logits(weights, images, drop), classes).backward()
+            optimiser.step()
+    return {name: np.ascontiguousarray(value.numpy(force=True)) for name, value in weights.items()}
+
+
+def probabilities(weights: Mapping[str, Floats], batches: Iterable[Floats]) -> Iterator[Floats]:
+    """Give each image's probability of each class, batch by batch."""
+    device = _device()
+    tensors = {name: _laid_out(torch.tensor(w, device=device)) for name, w in weights.items()}
+    for images in batches:
+        logits = _logits(tensors, torch.from_numpy(images).to(device), lambda values: values)
+        yield logits.softmax(dim=1).numpy(force=True)
+
+
+def _device() -> torch.device:
+    if torch.cuda.is_available():
+        return torch.device("cuda")
+    return torch.device("mps" if torch.backends.mps.is_available() else "cpu")
+
+
+def _laid_out(weight: torch.Tensor) -> torch.Tensor:
+    """Put a kernel's maps innermost, the order in which a CPU convolves and pools fastest."""
+    if weight.ndim == 4 and weight.is_cpu:
+        return weight.to(memory_format=torch.channels_last)
+    return weight
+
+
+def _initial(name: str, shape: tuple[int, ...], generator: torch.Generator) -> torch.Tensor:
+    """Draw He's initial weights. Biases and the output start at 0, so that no class is favoured."""
+    values = torch.zeros(shape, dtype=torch.float32, device=generator.device)
+    if len(shape) > 1 and not name.startswith("output"):
+        values.normal_(std=math.sqrt(2 / math.prod(shape[1:])), generator=generator)
+    return _laid_out(values).requires_grad_()
+
+
+def _logits(
+    weights: Mapping[str, torch.Tensor],
+    images: torch.Tensor,
+    drop: Callable[[torch.Tensor], torch.Tensor],
+) -> torch.Tensor:
+    def layer(name: str) -> tuple[torch.Tensor, torch.Tensor]:
+        return weights[f"{name}_weight"], weights[f"{name}_bias"]
+
+    values = images[:, None]
+    for index, stride in enumerate(STRIDES):
+        kernel, bias = layer(f"conv{index}")
+        values = functional.conv2d(values, kernel, bias, stride, kernel.shape[-1] // 2)
+        if index in POOLED_AFTER:
+            # ReLU commutes with the maximum, and has a quarter of the work after it.
+            values = drop(functional.max_pool2d(values, 2, ceil_mode=True).relu())
+        else:
+            values = values.relu_()
+    values = values.flatten(1)
+    for name in ("dense0", "dense1"):
+        values = drop(functional.linear(values, *layer(name)).relu_())
+    return functional.linear(values, *layer("output"))

@@ -1,0 +1,97 @@
+"""Spectrograms of voicing onsets and offsets: the input of the CNN."""
+
+from dataclasses import dataclass
+from typing import Unpack
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastvoice.extraction import Source, measure
+from fastvoice.settings import Options, Settings
+from fastvoice.stages.batches import Batch
+from fastvoice.stages.frames import HOP, RATE
+from fastvoice.stages.spectra import FilterBank, bin_frequencies, hann
+from fastvoice.stages.transitions import TransitionFinder
+
+_LENGTH, _STEP, _REACH = 128, 64, 1280  # 8 ms, 4 ms and 80 ms.
+_BINS = 57  # To 7 kHz. Higher bins would show the anti-alias filter, and so the sample rate.
+_FLOOR = 1e-8
+_CENTRES = np.arange(-_REACH, _REACH + 1, _STEP)
+_BANK = FilterBank(hann(_LENGTH), np.eye(_BINS, _LENGTH // 2 + 1))
+
+
+@dataclass(frozen=True)
+class Transitions:
+    """The onsets and offsets of a recording, in time order.
+
+    Attributes
+    ----------
+    spectrograms : shaped (transitions, 57 frequencies, 41 lags), in dB relative to the mean power
+        of that transition's frames, and never under -80
+    times : of each border, in seconds
+    kinds : "onset" or "offset"
+    """
+
+    spectrograms: NDArray[np.float32]
+    times: NDArray[np.float64]
+    kinds: NDArray[np.str_]
+
+    def __len__(self) -> int:
+        return len(self.times)
+
+    @property
+    def frequencies(self) -> NDArray[np.float64]:
+        """Of each row of a spectrogram, in Hz: 0 to 7000."""
+        return bin_frequencies(_LENGTH)[:_BINS]
+
+    @property
+    def lags(self) -> NDArray[np.float64]:
+        """From the border to the centre of each column, in seconds: -0.08 to 0.08."""
+        return _CENTRES / RATE
+
+
+def transition_spectrograms(
+    source: Source,
+    sample_rate: int | None = None,
+    *,
+    start: float = 0.0,
+    end: float | None = None,
+    **options: Unpack[Options],
+) -> Transitions:
+    """Take the log STFT of the 80 ms either side of every voicing onset and offset.
+
+    Frames are 8 ms long and 4 ms apart. A border too near an end of the recording is left out.
+
+    Parameters
+    ----------
+    source : a path, a binary file object, or an array of shape (frames,) or (frames, channels)
+    sample_rate : in Hz, for an array
+    start, end : the part of the recording to read, in seconds
+    **options : the fields of `Settings`, such as `band` or `enhance`
+    """
+    settings = Settings.of(**{**options, "features": "voicing"})
+    finder = TransitionFinder(_REACH + _LENGTH // 2)
+    images = [np.empty((0, _BINS, len(_CENTRES)), dtype=np.float32)]
+    positions: list[int] = []
+    onsets: list[bool] = []
+
+    def observe(batch: Batch) -> None:
+        borders, are_onsets = finder.push(batch)
+        if len(borders):
+            first, last = batch.recorded()
+            images.append(_spectrograms(batch.audio(first, last), borders - first))
+            positions.extend(borders + batch.frames.start * HOP)
+            onsets.extend(are_onsets)
+
+    list(measure(source, sample_rate, settings, start=start, end=end, observer=observe))
+    times = start + np.array(positions, dtype=np.float64) / RATE
+    return Transitions(np.concatenate(images), times, np.where(onsets, "onset", "offset"))
+
+
+def _spectrograms(samples: NDArray[np.float32], borders: NDArray[np.intp]) -> NDArray[np.float32]:
+    starts = borders[:, None] + (_CENTRES - _LENGTH // 2)
+    power = _BANK(samples, starts.ravel()).reshape(len(borders), len(_CENTRES), _BINS)
+    level = power.sum(axis=(1, 2), keepdims=True) / len(_CENTRES)
+    power /= np.where(level > 0, level, 1)
+    relative = power.transpose(0, 2, 1).astype(np.float32, order="C")
+    return 10 * np.log10(np.maximum(relative, _FLOOR))
