@@ -6,7 +6,20 @@ from typing import TYPE_CHECKING, Any
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
+    from fastvoice.corpus import extract_corpus as extract_corpus
+    from fastvoice.corpus import iter_corpus as iter_corpus
+    from fastvoice.extraction import extract as extract
+    from fastvoice.extraction import extract_windows as extract_windows
+    from fastvoice.extraction import pitch as pitch
+    from fastvoice.features.catalogue import catalogue as catalogue
+    from fastvoice.result import Result as Result
+    from fastvoice.series import dfa as dfa
+    from fastvoice.series import fluctuation_curve as fluctuation_curve
+    from fastvoice.series import recurrence_histogram as recurrence_histogram
+    from fastvoice.series import rpde as rpde
     from fastvoice.settings import Settings as Settings
+    from fastvoice.stream import Stream as Stream
+    from fastvoice.transitions import transition_spectrograms as transition_spectrograms
 
 _HOMES = {
     "Result": "result",
