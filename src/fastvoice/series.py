@@ -6,7 +6,7 @@ and fractal scaling properties for voice disorder detection, BioMedical Engineer
 
 from collections.abc import Iterable
 from itertools import islice
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -24,6 +24,7 @@ from fastvoice.stages.dynamics import (
 
 MOST_DIMENSIONS = 1000
 LONGEST_LAG = 10_000_000
+LONGEST_SCALE = 10**12
 MOST_SCALES = 100_000
 LARGEST_VALUE = 1e100  # Squares, and their sums, stay far inside the range of float64.
 
@@ -47,11 +48,11 @@ def rpde(
     dimension : int
         Coordinates of each embedded point, from 1 to 1,000.
     delay : int
-        Samples between those coordinates.
+        Samples between those coordinates. The first and last may lie up to 10,000,000 apart.
     radius : float
         Euclidean distance within which a point has returned, in the units of `x`.
     max_period : int
-        Only returns after fewer samples than this are counted.
+        Only returns after fewer samples than this are counted. From 3 to 10,000,000.
 
     Returns
     -------
@@ -122,11 +123,9 @@ def fluctuation_curve(x: ArrayLike, *, scales: Iterable[int] = SCALES) -> NDArra
 def _recurrences(
     x: ArrayLike, dimension: int, delay: int, radius: float, max_period: int
 ) -> Recurrences:
-    recurrences = Recurrences(
-        _whole("dimension", dimension, 1, MOST_DIMENSIONS),
-        _whole("delay", delay, 1, LONGEST_LAG),
-        _whole("max_period", max_period, 3, LONGEST_LAG),
-    )
+    dimension = _whole("dimension", dimension, 1, MOST_DIMENSIONS)
+    delay = _whole("delay", delay, 1, LONGEST_LAG // max(dimension - 1, 1))
+    recurrences = Recurrences(dimension, delay, _whole("max_period", max_period, 3, LONGEST_LAG))
     if not isinstance(radius, Real) or not 1 / LARGEST_VALUE <= float(radius) <= LARGEST_VALUE:
         raise ValueError(
             f"radius={radius!r} must be a number from {1 / LARGEST_VALUE:g} to {LARGEST_VALUE:g}"
@@ -139,7 +138,9 @@ def _fluctuations(x: ArrayLike, scales: Iterable[int]) -> Fluctuations:
     series = _series(x)
     if not isinstance(scales, Iterable):
         raise ValueError(f"scales={scales!r} must be window lengths, such as range(50, 200, 20)")
-    lengths = [_whole("scale", scale, 3, 2**62) for scale in islice(scales, MOST_SCALES + 1)]
+    lengths = [
+        _whole("scale", scale, 3, LONGEST_SCALE) for scale in islice(scales, MOST_SCALES + 1)
+    ]
     if not 0 < len(lengths) <= MOST_SCALES:
         raise ValueError(f"scales must hold from 1 to {MOST_SCALES:,} window lengths")
     if max(lengths) > len(series):
@@ -148,7 +149,9 @@ def _fluctuations(x: ArrayLike, scales: Iterable[int]) -> Fluctuations:
             "give a longer series or shorter scales"
         )
     fluctuations = Fluctuations(lengths)
-    fluctuations.add(series, float(series.mean()))
+    # Rounding can move the mean of a constant off it, which would then seem to fluctuate.
+    constant = series[0] == series[-1] and series.min() == series.max()
+    fluctuations.add(series, float(series[0] if constant else series.sum() / len(series)))
     return fluctuations
 
 
@@ -168,7 +171,7 @@ def _series(x: ArrayLike) -> NDArray[np.float64]:
 
 
 def _whole(name: str, value: Any, low: int, high: int) -> int:
-    whole = isinstance(value, Integral) or (isinstance(value, Real) and float(value).is_integer())
+    whole = isinstance(value, int) or (isinstance(value, Real) and float(value).is_integer())
     if not whole or not low <= int(value) <= high:
         raise ValueError(f"{name}={value!r} must be a whole number from {low} to {high:,}")
     return int(value)

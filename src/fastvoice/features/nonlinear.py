@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastvoice.features.base import Column, FeatureSet, Totals
+from fastvoice.kernels.deviations import largest_deviations
 from fastvoice.settings import Settings
 from fastvoice.stages.batches import Batch
 from fastvoice.stages.dynamics import RADIUS, Fluctuations, Recurrences
@@ -48,8 +49,7 @@ class Set(FeatureSet):
 
     def add(self, batch: Batch) -> None:
         for piece in _pieces(batch):
-            mean = float(piece.sum()) / len(piece)
-            level = _level(piece, mean)
+            mean, level = _mean_and_level(piece)
             if level > 0:
                 self.recurrences.add(piece, RADIUS * level)
                 self.fluctuations.add(piece, mean, level)
@@ -65,15 +65,14 @@ def _pieces(batch: Batch) -> Iterator[NDArray[np.float32]]:
     for start, stop in batch.voiced_runs.tolist():
         cuts = (start, *range(start + FRAME_RATE, stop - FRAME_RATE // 2 + 1, FRAME_RATE), stop)
         edges = [min(max(cut * HOP - HOP // 2, first), last) for cut in cuts]
-        yield from (batch.audio(a, b, RATE) for a, b in pairwise(edges) if a < b)
+        yield from (batch.audio(a, b, RATE) for a, b in pairwise(edges) if b - a > 1)
 
 
-def _level(piece: NDArray[np.float32], mean: float) -> float:
-    """Equal `np.quantile(abs(piece - mean), LEVEL_QUANTILE)`, which takes ten times as long."""
-    sizes = piece - mean
-    np.abs(sizes, out=sizes)
-    rank = LEVEL_QUANTILE * (len(sizes) - 1)
-    above = math.ceil(rank)
-    sizes.partition(above - 1)
-    low, high = float(sizes[above - 1]), float(sizes[above:].min())
-    return high - (above - rank) * (high - low)
+def _mean_and_level(piece: NDArray[np.float32]) -> tuple[float, float]:
+    """The level is `np.quantile(abs(piece - mean), LEVEL_QUANTILE)`, found without a full sort."""
+    depth = (1 - LEVEL_QUANTILE) * (len(piece) - 1)  # Its rank, counted from 0 at the largest.
+    sizes = np.empty(len(piece), dtype=np.float32)
+    mean, kept = largest_deviations(piece, int(depth) + 2, sizes)
+    sizes[:kept].sort()
+    high, low = sizes.item(kept - 1 - int(depth)), sizes.item(kept - 2 - int(depth))
+    return mean, high - depth % 1 * (high - low)

@@ -2,11 +2,14 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 from zlib import crc32
 
 import numba
 from numba.core.registry import cpu_target
+
+from fastvoice.kernels import lanes
 
 
 def compile_kernel(function: Any, signature: Any, *variant: object) -> Callable[..., Any]:
@@ -14,7 +17,8 @@ def compile_kernel(function: Any, signature: Any, *variant: object) -> Callable[
     # Numba numbers the versions of a function in an index that it updates without a lock, so
     # workers that compile different versions at once can swap them. Each gets its own index.
     processor = cpu_target.target_context.codegen().magic_tuple()
-    version = (signature, variant, processor, vars(numba.config)["BOUNDSCHECK"])
+    helpers = Path(lanes.__file__).read_bytes()  # Numba watches only the function's own file.
+    version = (signature, variant, processor, helpers, vars(numba.config)["BOUNDSCHECK"])
     function.__qualname__ = f"{function.__name__}_{crc32(repr(version).encode()):08x}"
     kernel = numba.njit(function, nogil=True, error_model="numpy")
     with suppress(RuntimeError):  # No folder is writable.

@@ -1,4 +1,4 @@
-"""Vector compares that give bit masks, for the recurrence search.
+"""The vector steps of the Numba kernels: compares that give bit masks, and sums of fixed order.
 
 Numba cannot express them, so they are written in LLVM's portable vector operations, which it
 lowers to whatever the processor has. Bit `j` of a mask stands for lane `j`.
@@ -15,6 +15,7 @@ GROUP = 32  # Points that step through the first lags together.
 LAGS = 8  # Lags that they take at a time.
 WINDOW = 16  # Later points that one point is measured against at a time.
 SCAN = 32  # Bytes of an index row that are searched at a time.
+SUMS = 8  # Partial sums along a window. The same on every processor, and so is their order.
 
 _INT = types.int64
 _I64 = ir.IntType(64)
@@ -42,6 +43,14 @@ class _Vectors:
 
     def mask(self, flags: Any) -> Any:
         return self._builder.zext(self._builder.bitcast(flags, ir.IntType(flags.type.count)), _I64)
+
+    def total(self, vector: Any) -> Any:
+        builder, lanes = self._builder, vector.type.count
+        while lanes := lanes // 2:
+            order = ir.VectorType(ir.IntType(32), lanes)
+            halves = [order(list(range(first, first + lanes))) for first in (0, lanes)]
+            vector = builder.fadd(*(builder.shuffle_vector(vector, vector, h) for h in halves))
+        return builder.extract_element(vector, _I64(0))
 
     def near(self, i: Any, sources: int, k: Any, lanes: int, ball: Any) -> Any:
         """Compare the points from `k` with those from `i`, or with `i` alone if `sources` is 1."""
@@ -106,7 +115,7 @@ def codes_within(typing: Any, codes: Any, start: Any, low: Any, width: Any) -> A
 
 @intrinsic
 def first_shared_byte(typing: Any, words: Any, offsets: Any) -> Any:
-    """Give the least `j < SCAN` for which the bytes at `offsets + j` share a bit, or else `SCAN`."""
+    """Give the least `j < SCAN` at which the bytes from `offsets` share a bit, or else `SCAN`."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         vectors = _Vectors(context, builder, words, args[0])
@@ -117,6 +126,44 @@ def first_shared_byte(typing: Any, words: Any, offsets: Any) -> Any:
         return builder.cttz(builder.or_(mask, _I64(1 << SCAN)), cgutils.true_bit)
 
     return _INT(words, types.UniTuple(_INT, len(offsets))), emit
+
+
+@intrinsic
+def window_sums(typing: Any, y: Any, start: Any, length: Any, offset: Any, tilt: Any) -> Any:
+    """Sum `z`, `t * z` and `z * z` over `t < length`, for `z = y[start + t] - offset - tilt * t`.
+
+    It reads, and ignores, up to `SUMS - 1` values past the window.
+    """
+    sums = types.UniTuple(types.float64, 3)
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        array, start, length, offset, tilt = args
+        vectors, vector = _Vectors(context, builder, y, array), ir.VectorType(tilt.type, SUMS)
+        end = builder.sitofp(length, tilt.type)
+        end, offset, tilt = (vectors.repeat(value, SUMS) for value in (end, offset, tilt))
+        state = [vector([*map(float, range(SUMS))]), vector(None), vector(None), vector(None)]
+        slots = [cgutils.alloca_once_value(builder, value) for value in state]
+
+        def add_product(total: Any, a: Any, b: Any) -> Any:
+            return builder.fadd(total, builder.fmul(a, b, flags=["contract"]), flags=["contract"])
+
+        stop = builder.add(start, length)
+        with cgutils.for_range_slice(builder, start, stop, _I64(SUMS)) as (index, _):
+            t, total, moment, square = map(builder.load, slots)
+            z = builder.fsub(vectors.load(index, SUMS), add_product(offset, tilt, t))
+            z = builder.select(builder.fcmp_ordered("<", t, end), z, vector(None))
+            state = [
+                builder.fadd(t, vector([float(SUMS)] * SUMS)),
+                builder.fadd(total, z),
+                add_product(moment, t, z),
+                add_product(square, z, z),
+            ]
+            for value, slot in zip(state, slots, strict=True):
+                builder.store(value, slot)
+        totals = [vectors.total(builder.load(slot)) for slot in slots[1:]]
+        return context.make_tuple(builder, sums, totals)
+
+    return sums(y, _INT, _INT, types.float64, types.float64), emit
 
 
 @intrinsic

@@ -12,14 +12,11 @@ a branch that depends on the signal.
 
 from collections.abc import Callable
 from functools import cache
-from pathlib import Path
-from typing import Any
 
 import numpy as np
 from numba import from_dtype, int32, int64, types, uint32, uint64
 from numpy.typing import NDArray
 
-from fastvoice.kernels import lanes
 from fastvoice.kernels.jit import compile_kernel
 from fastvoice.kernels.lanes import (
     GROUP,
@@ -176,5 +173,4 @@ def _search(dtype: np.dtype, dimension: int) -> Callable[..., None]:
     sample, bytes_, numbers = from_dtype(dtype), types.uint8[::1], uint32[::1]
     given = (types.Array(sample, 1, "C", readonly=True), int64, int64, types.float64, int64[::1])
     scratch = (sample[::1], bytes_, *[numbers] * 4, uint64[:, ::1], bytes_, numbers)
-    # Numba's cache follows only the file of the function itself.
-    return compile_kernel(search, given + scratch, dimension, Path(lanes.__file__).read_bytes())
+    return compile_kernel(search, given + scratch, dimension)
