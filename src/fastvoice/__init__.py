@@ -8,6 +8,7 @@ __version__ = "0.1.0"
 if TYPE_CHECKING:
     from fastvoice.corpus import extract_corpus as extract_corpus
     from fastvoice.corpus import iter_corpus as iter_corpus
+    from fastvoice.corpus.transformer import VoiceFeatures as VoiceFeatures
     from fastvoice.extraction import extract as extract
     from fastvoice.extraction import extract_windows as extract_windows
     from fastvoice.extraction import pitch as pitch
@@ -25,6 +26,7 @@ _HOMES = {
     "Result": "result",
     "Settings": "settings",
     "Stream": "stream",
+    "VoiceFeatures": "corpus.transformer",
     "catalogue": "features.catalogue",
     "dfa": "series",
     "enhance": "enhancement",

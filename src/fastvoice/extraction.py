@@ -108,7 +108,7 @@ def measure(
             observer=observer,
         )
         stop = None if end is None else round(end * rate)
-        for block in _excerpt(audio.blocks, round(start * rate), stop):
+        for block in audio.blocks(start=round(start * rate), stop=stop):
             yield from report(analysis.push(block))
         for result in report(analysis.flush()):
             yield replace(result, flags=(*result.flags, *audio.flags()))
@@ -118,14 +118,15 @@ def measure(
 
 class _Audio(NamedTuple):
     sample_rate: int
-    blocks: Iterable[NDArray[Any]]
+    blocks: Callable[..., Iterable[NDArray[Any]]]  # Those from frame `start` to `stop`.
     flags: Callable[[], Iterable[str]]
 
 
 @contextmanager
 def _opened(source: Source, sample_rate: int | None) -> Iterator[_Audio]:
     if not isinstance(source, str | os.PathLike) and not hasattr(source, "read"):
-        yield _Audio(check_rate(sample_rate), blocks(as_samples(source)), tuple)
+        rate, samples = check_rate(sample_rate), as_samples(source)
+        yield _Audio(rate, lambda start, stop: blocks(samples[start:stop]), tuple)
         return
     with open_audio(cast(AudioSource, source)) as file:
         if sample_rate is not None and sample_rate != file.sample_rate:
@@ -133,17 +134,4 @@ def _opened(source: Source, sample_rate: int | None) -> Iterator[_Audio]:
                 f"sample_rate={sample_rate!r}, but the file's own is {file.sample_rate} Hz: "
                 "leave sample_rate out for a file"
             )
-        yield _Audio(file.sample_rate, file.blocks(), lambda: file.flags)
-
-
-def _excerpt(
-    source: Iterable[NDArray[Any]], start: int, stop: int | None
-) -> Iterator[NDArray[Any]]:
-    position = 0
-    for block in source:
-        kept = block[max(start - position, 0) : None if stop is None else stop - position]
-        if len(kept):
-            yield kept
-        position += len(block)
-        if stop is not None and position >= stop:
-            return
+        yield _Audio(file.sample_rate, file.blocks, lambda: file.flags)

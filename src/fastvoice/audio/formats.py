@@ -8,6 +8,7 @@ _SUFFIXES = (
     ".sph .nist .m4a .m4b .mp4 .mov .aac .3gp .3gpp .3g2 .3ga .amr .awb .webm .weba .mka .mkv .wma"
 )
 AUDIO_SUFFIXES = frozenset(_SUFFIXES.split())
+PLACEHOLDER_SIZES = 0x7F00_0000  # From here up lie the "unknown length" of sox, arecord and FFmpeg.
 
 
 class Format(NamedTuple):
@@ -16,13 +17,13 @@ class Format(NamedTuple):
     needs_media: bool = False
 
 
-WAV, MP3 = Format("WAV", "wav"), Format("MP3", "mp3")
+WAV, MP3, SPHERE = Format("WAV", "wav"), Format("MP3", "mp3"), Format("SPHERE", "nistsphere")
 _SIGNATURES = (
     (rb"(RIFF|RF64|BW64)....WAVE", WAV),
     (rb"fLaC", Format("FLAC", "flac")),
     (rb"OggS", Format("Ogg", "ogg")),
     (rb"FORM....AIF", Format("AIFF", "aiff")),
-    (rb"NIST_1A", Format("SPHERE", "nistsphere")),
+    (rb"NIST_1A", SPHERE),
     (rb"caff", Format("CAF", "caf")),
     (rb"....ftyp3g", Format("3GP", "mp4", True)),
     (rb"....(ftyp|moov|mdat)", Format("M4A/MP4", "mp4", True)),
@@ -53,3 +54,10 @@ def identify(file: IO[bytes]) -> Opening:
     if match := _SIGNATURE.match(head):
         return Opening(_SIGNATURES[int(str(match.lastgroup)[1:])][1], start, head)
     return Opening(MP3 if start else None, start, head)
+
+
+def sphere_frames(file: IO[bytes]) -> int:
+    """Give the length that a SPHERE header states, or 0."""
+    file.seek(0)
+    stated = re.search(rb"sample_count -i (\d+)", file.read(1024))
+    return int(stated[1]) if stated else 0

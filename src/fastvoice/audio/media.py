@@ -32,8 +32,10 @@ class MediaDecoder(Decoder):
             raise ValueError(f"the {kind.name} file has no audio track that can be decoded")
         self._track = track = tracks[0]
         track.codec_context.thread_count = 1
-        known = track.duration and kind.demuxer not in _ESTIMATED_LENGTHS
-        self._expected_s = float(track.duration * track.time_base) if known else 0.0
+        seconds = float(track.duration * track.time_base) if track.duration else 0.0
+        if not seconds and len(self._container.streams) == 1:
+            seconds = (self._container.duration or 0) / av.time_base
+        self._expected_s = 0.0 if kind.demuxer in _ESTIMATED_LENGTHS else seconds
         # Headers can misstate rate and channels (HE-AAC), so the first frame decides.
         pieces, opening = self._pieces(), []
         for piece in pieces:

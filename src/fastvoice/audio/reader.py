@@ -50,19 +50,22 @@ def _open(file: IO[bytes], is_path: bool) -> Decoder:
         layout = wav.read_layout(file, size)
         if layout.encoding:
             return wav.WavDecoder(file, layout, is_pipe=size is None)
+        if size and layout.size is None:
+            header = wav.mended_header(file, layout, size)
+            file, is_path = _buffered(Section(file, 0, size, header)), False
     if kind is None or not kind.needs_media:
         from fastvoice.audio.sndfile import SndfileDecoder
 
         try:
             if kind is formats.MP3 and not (b"Xing" in head or b"Info" in head):
                 # libsndfile stops at a length guessed from the file's size and first frame.
-                endless = _buffered(Section(file, start, ENDLESS_BYTES))
-                return SndfileDecoder(endless, knows_length=False, can_seek=False)
+                return SndfileDecoder(_buffered(Section(file, start, ENDLESS_BYTES)), False)
+            stated = formats.sphere_frames(file) if kind is formats.SPHERE else 0
             if is_path:
                 os.lseek(file.fileno(), 0, os.SEEK_SET)
-                return SndfileDecoder(os.dup(file.fileno()), knows_length=True, can_seek=True)
+                return SndfileDecoder(os.dup(file.fileno()), True, stated)
             file.seek(0)
-            return SndfileDecoder(file, knows_length=True, can_seek=size is not None)
+            return SndfileDecoder(file, size is not None, stated)
         except ValueError as error:
             if kind is None:
                 raise ValueError(f"not audio in a known format: it starts {head[:16]!r}") from error

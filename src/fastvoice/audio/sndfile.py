@@ -1,7 +1,10 @@
 """Decoding through libsndfile."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 from typing import IO, Any
 
 import numpy as np
@@ -9,10 +12,14 @@ import soundfile
 from numpy.typing import NDArray
 
 from fastvoice.audio.decoder import Decoder
+from fastvoice.audio.formats import PLACEHOLDER_SIZES
 
 _EXACT_AS_INT16 = {"PCM_S8", "PCM_U8", "PCM_16", "ULAW", "ALAW"}  # And 7 times faster than floats.
 _SEEKS_EXACTLY = _EXACT_AS_INT16 | {"PCM_24", "PCM_32", "FLOAT", "DOUBLE"}
 _UNKNOWN_FRAMES = 1 << 36  # More than any header can state.
+# libsndfile shortens a stated length to fit the file, and says so only in its log.
+_SHORTENED = re.compile(r"(?:data|riff|SSND|Data Size) +: (\d+) \(should be (\d+)\)")
+_OGG_UNENDED = "lacks an end-of-stream bit"
 
 
 class _ForwardOnly(soundfile.SoundFile):
@@ -22,47 +29,92 @@ class _ForwardOnly(soundfile.SoundFile):
         return False
 
 
-class SndfileDecoder(Decoder):
-    """`source` is a file descriptor, which the decoder then owns, or a file object."""
+class _Callbacks:
+    """Lends a file object to libsndfile, which takes any exception in it for the end of the file.
 
-    def __init__(self, source: int | IO[bytes], *, knows_length: bool, can_seek: bool) -> None:
+    So calls run in a thread that Ctrl-C does not reach, and a failed read is raised afterwards.
+    """
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file, self.seek, self.tell = file, file.seek, file.tell
+        self._error: Exception | None = None
+        self.thread = ThreadPoolExecutor(1)
+
+    def read(self, size: int) -> bytes:
         try:
-            self._sound = _ForwardOnly(source)
+            return self._file.read(size)
+        except Exception as error:
+            self._error = error
+            return b""
+
+    def run(self, function: Callable[[], Any]) -> Any:
+        call = self.thread.submit(function)
+        call.exception()
+        if self._error:
+            raise self._error
+        return call.result()
+
+
+class SndfileDecoder(Decoder):
+    """`source` is a file descriptor, which the decoder then owns, or a file object.
+
+    `is_sized` tells that the source knows its true size and can seek, unlike a pipe.
+    `stated_frames` is a length from a header in which libsndfile ignores it.
+    """
+
+    def __init__(self, source: int | IO[bytes], is_sized: bool, stated_frames: int = 0) -> None:
+        self._callbacks = None if isinstance(source, int) else _Callbacks(source)
+        try:
+            self._sound = sound = self._run(lambda: _ForwardOnly(self._callbacks or source))
         except soundfile.LibsndfileError as error:
             raise ValueError(error.error_string.rstrip(".")) from None
-        self.sample_rate, self.channels = self._sound.samplerate, self._sound.channels
-        stated = self._sound.frames
-        self._expected = stated if knows_length and stated < _UNKNOWN_FRAMES else 0
-        self._can_seek = can_seek and self._sound.subtype in _SEEKS_EXACTLY
+        self.sample_rate, self.channels = sound.samplerate, sound.channels
+        self._frames = sound.frames if is_sized and sound.frames < _UNKNOWN_FRAMES else 0
+        self._is_cut = is_sized and (stated_frames > sound.frames or _logs_a_cut(sound.extra_info))
         self._position = 0
 
+    def _run(self, function: Callable[[], Any]) -> Any:
+        return self._callbacks.run(function) if self._callbacks else function()
+
     def _skip(self, frames: int) -> int:
-        if self._can_seek and self._expected:
-            self._position = min(frames, self._expected - 1)
+        if self._frames and self._sound.subtype in _SEEKS_EXACTLY:
+            self._position = min(frames, self._frames - 1)
             # This fails beyond the point where a file is cut short, and then so does reading.
             with suppress(soundfile.LibsndfileError):
-                self._sound.seek(self._position)
+                self._run(lambda: self._sound.seek(self._position))
         return self._position
 
     def _decode(self, frames: int) -> Iterator[NDArray[Any]]:
         sound = self._sound
         dtype = np.int16 if sound.subtype in _EXACT_AS_INT16 else np.float32
-        done = self._position
+        done, is_mp3 = self._position, sound.format == "MP3"
         while True:
             block = np.empty((frames, self.channels), dtype)
+            if is_mp3:  # Its decoder does not say how much it wrote before an error.
+                block.fill(np.nan)
             try:
-                block = sound.read(out=block)
+                block = self._run(partial(sound.read, out=block))
             except soundfile.LibsndfileError:
-                self._flag("truncated")
                 with suppress(soundfile.LibsndfileError):
-                    yield block[: max(0, sound.tell() - done)]
+                    written = np.isfinite(block[:, 0]).sum() if is_mp3 else sound.tell() - done
+                    yield block[: max(0, written)]
+                self._flag("truncated")
                 return
             done += len(block)
             yield block
             if len(block) < frames:
                 break
-        if done < self._expected:
+        if self._is_cut or done < self._frames:
             self._flag("truncated")
 
     def close(self) -> None:
+        if self._callbacks:
+            self._callbacks.thread.shutdown()
         self._sound.close()
+
+
+def _logs_a_cut(log: str) -> bool:
+    sizes = [(int(stated), int(found)) for stated, found in _SHORTENED.findall(log)]
+    return _OGG_UNENDED in log or any(
+        found + 1 < stated < PLACEHOLDER_SIZES for stated, found in sizes
+    )

@@ -5,6 +5,7 @@ from typing import IO, Any
 
 _KEPT_BYTES = 1 << 22  # Room for any header, cover art included.
 ENDLESS_BYTES = 1 << 40
+_ENDLESS_TAIL = ENDLESS_BYTES - 128
 
 
 class Rewindable(io.RawIOBase):
@@ -32,7 +33,9 @@ class Rewindable(io.RawIOBase):
     def readinto(self, buffer: Any) -> int:
         while self._taken < self._position < _KEPT_BYTES and self._take(1 << 16):
             pass
-        if self._position == self._taken:
+        if self._position >= _ENDLESS_TAIL:
+            data = _tail(self._position, len(buffer))
+        elif self._position == self._taken:
             data = self._take(len(buffer))
         else:
             data = bytes(self._kept[self._position : self._position + len(buffer)])
@@ -69,9 +72,16 @@ class Section(io.RawIOBase):
         return self._position
 
     def readinto(self, buffer: Any) -> int:
-        data = self._head[self._position : self._position + len(buffer)]
-        self._file.seek(self._start + self._position + len(data))
-        data += self._file.read(len(buffer) - len(data))
+        if self._position >= _ENDLESS_TAIL:
+            data = _tail(self._position, len(buffer))
+        elif not (data := self._head[self._position : self._position + len(buffer)]):
+            self._file.seek(self._start + self._position)
+            data = self._file.read(len(buffer))
         buffer[: len(data)] = data
         self._position += len(data)
         return len(data)
+
+
+def _tail(position: int, size: int) -> bytes:
+    """Read the end of an endless file, where the MP3 decoder insists on looking for a tag."""
+    return bytes(max(0, min(size, ENDLESS_BYTES - position)))

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastvoice.audio.decoder import Decoder
+from fastvoice.audio.formats import PLACEHOLDER_SIZES
 
 # By format tag and bytes per sample, under libsndfile's names.
 _PLAIN_ENCODINGS = {
@@ -24,7 +25,6 @@ _PLAIN_ENCODINGS = {
 }
 _NATIVE_DTYPES = {"PCM_16": "<i2", "FLOAT": "<f4"}
 _EXTENSIBLE = 0xFFFE
-_PLACEHOLDER_SIZES = 0x7FFF_0000  # From here up lie the "unknown" of sox, arecord and FFmpeg.
 _MAX_CHUNKS = 1000
 
 
@@ -69,6 +69,15 @@ def read_layout(file: IO[bytes], file_size: int | None) -> Layout:
     return Layout(rate, channels, frame_bytes, encoding, position, size if trusted else None)
 
 
+def mended_header(file: IO[bytes], layout: Layout, file_size: int) -> bytes:
+    """Give the header with lengths that reach the end of the file."""
+    file.seek(0)
+    header = bytearray(file.read(layout.start))
+    header[4:8] = min(file_size - 8, 0xFFFF_FFFF).to_bytes(4, "little")
+    header[-4:] = min(file_size - layout.start, 0xFFFF_FFFF).to_bytes(4, "little")
+    return bytes(header)
+
+
 def _chunk_at(file: IO[bytes], position: int) -> tuple[bytes, int]:
     file.seek(position)
     header = file.read(8)
@@ -78,7 +87,7 @@ def _chunk_at(file: IO[bytes], position: int) -> tuple[bytes, int]:
 def _is_true_size(file: IO[bytes], file_size: int | None, start: int, size: int) -> bool:
     """Tell whether the samples end at `size`, which is so unless more of them follow."""
     if file_size is None or start + size > file_size:
-        return size > 0 and not _PLACEHOLDER_SIZES <= size <= 0xFFFF_FFFF
+        return size > 0 and not PLACEHOLDER_SIZES <= size <= 0xFFFF_FFFF
     end = start + size
     if file_size - end <= size % 2:
         return True

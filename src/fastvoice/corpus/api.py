@@ -60,7 +60,7 @@ def extract_corpus(
     DataFrame
         `path`, the manifest's columns, `status`, `message`, `flags`, `duration_s`, `sample_rate`,
         `channel` and the measures, in the order of the inputs. Its `attrs["provenance"]` holds
-        the version and settings.
+        the version, the settings and the `root` folder that `path` starts from.
     """
     run = _start(inputs, options)
     columns = {
@@ -74,7 +74,7 @@ def extract_corpus(
             if progress:
                 progress(run.counts)
     frame = to_frame(columns)
-    frame.attrs["provenance"] = run.plan.provenance()
+    frame.attrs["provenance"] = run.plan.provenance() | {"root": run.root}
     return frame
 
 

@@ -2,7 +2,6 @@
 
 import os
 import re
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -10,7 +9,7 @@ import numpy as np
 from fastvoice.audio.formats import AUDIO_SUFFIXES
 from fastvoice.corpus.folders import suffix_of
 from fastvoice.corpus.listing import STDIN, Listing, examples, series_of
-from fastvoice.tables.provenance import read_provenance
+from fastvoice.tables.provenance import recordings_root
 from fastvoice.tables.reading import load_table
 from fastvoice.tables.table import Cell, Series, Table
 
@@ -20,19 +19,13 @@ if TYPE_CHECKING:
 _CLOCK = re.compile(r"(?:(?:(\d+):)?(\d+):)?(\d+(?:[.,]\d*)?) ?s?")
 
 
-def recordings_root(table: str | os.PathLike[str]) -> Path:
-    """Give the folder that the paths in a manifest, or in a table that we wrote, start from."""
-    return Path(table).parent / (read_provenance(table) or {}).get("root", "")
-
-
 def list_manifest(source: "str | pd.DataFrame") -> Listing:
     table = load_table(source)
     paths = _paths(table)
     if not paths:
         raise ValueError(f"{table.name} lists no recordings")
     _check_times(table)
-    root = recordings_root(source).as_posix() if isinstance(source, str) else ""
-    return Listing(paths, table.columns, root)
+    return Listing(paths, table.columns, recordings_root(source).as_posix())
 
 
 def _paths(table: Table) -> list[str]:

@@ -76,6 +76,7 @@ class Run:
         if self._output:
             _check_not_input(self._output, [*self._inputs, options.speakers])
         self.listing = listing = list_inputs(self._inputs, options.pattern, options.speakers)
+        self.root = Path(listing.root).absolute().as_posix()
         self._tasks = Tasks(listing, plan, options.textgrids)
         self.counts = Counts(len(listing.paths))
         ours: dict[str, Kind] = plan.row_kinds() | dict.fromkeys(plan.measures(), "number")

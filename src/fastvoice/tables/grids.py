@@ -16,7 +16,6 @@ from fastvoice.tables.headers import meanings
 MAX_TEXT_BYTES = 2 << 30
 MAX_WORKBOOK_BYTES = 256 << 20  # Unzipped.
 _HEADER_SEARCH_ROWS = 50
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # In order of preference.
 _DELIMITERS = ",;\t|"
 
 Row = tuple[int, list[str]]  # A line number and its cells.
@@ -29,15 +28,11 @@ class Grid(NamedTuple):
 
 
 def text_grid(path: Path) -> Grid:
-    from charset_normalizer import from_bytes
+    from bs4 import UnicodeDammit
 
     if path.stat().st_size > MAX_TEXT_BYTES:
         raise ValueError(f"{path} is over {MAX_TEXT_BYTES >> 30} GiB: split it, or use Parquet")
-    readings = from_bytes(
-        path.read_bytes(), cp_isolation=_ENCODINGS, threshold=1e9, preemptive_behaviour=False
-    )
-    reading = min(readings, key=lambda r: _ENCODINGS.index(r.encoding), default=None)
-    text = "\0" if reading is None else str(reading)
+    text = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
     if "\0" in text:
         raise ValueError(f"{path} is not a table that can be read: save it as CSV UTF-8 or xlsx")
     opening = text[: 1 << 20]

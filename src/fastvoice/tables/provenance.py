@@ -3,7 +3,10 @@
 import json
 import os
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 FORMAT_VERSION = 1
 PARQUET_KEY = b"fastvoice"
@@ -51,3 +54,10 @@ def read_provenance(path: str | os.PathLike[str]) -> dict[str, Any] | None:
             f"up to {FORMAT_VERSION}: upgrade fastvoice"
         )
     return provenance
+
+
+def recordings_root(table: "str | os.PathLike[str] | pd.DataFrame") -> Path:
+    """Give the folder that the `path` column of a manifest, or of a table of ours, starts from."""
+    if isinstance(table, str | os.PathLike):
+        return Path(table).parent / (read_provenance(table) or {}).get("root", "")
+    return Path(table.attrs.get("provenance", {}).get("root", ""))
