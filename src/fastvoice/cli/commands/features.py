@@ -1,0 +1,27 @@
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+
+class Form(StrEnum):
+    TEXT = "text"
+    CSV = "csv"
+    MARKDOWN = "markdown"
+
+
+def features(
+    sets: Annotated[
+        str, typer.Argument(metavar="[SETS]", help="Comma-separated; by default, all.")
+    ] = "all",
+    form: Annotated[Form, typer.Option("--format", help="How to print them.")] = Form.TEXT,
+) -> None:
+    """List the columns of a row, each with its meaning, unit, role and least input."""
+    from fastvoice.features import listing
+
+    write = {
+        Form.TEXT: listing.as_text,
+        Form.CSV: listing.as_csv,
+        Form.MARKDOWN: listing.as_markdown,
+    }
+    typer.echo(write[form](sets), nl=False)

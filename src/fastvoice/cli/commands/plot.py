@@ -1,0 +1,35 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from fastvoice.cli.options import takes_settings
+from fastvoice.settings import Settings
+
+
+@takes_settings("features", "formant_ceiling")
+def plot(
+    file: Annotated[Path, typer.Argument(help="A recording.")],
+    *,
+    settings: Settings,
+    output: Annotated[
+        Path | None,
+        typer.Option(
+            "--output",
+            "-o",
+            metavar="IMAGE",
+            help="A .png, .svg or .pdf file; by default, the recording's name with .png, here.",
+        ),
+    ] = None,
+    start: Annotated[float, typer.Option(metavar="SECONDS", help="Where to begin.")] = 0.0,
+    end: Annotated[float | None, typer.Option(metavar="SECONDS", help="Where to stop.")] = None,
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Replace a file that is not one of these plots.")
+    ] = False,
+) -> None:
+    """Draw what was measured: waveform, spectrogram, pitch, spans, recurrences and DFA."""
+    from fastvoice.report.recording import save_plot
+
+    output = output or Path(f"{file.stem}.png")
+    save_plot(file, output, settings, start=start, end=end, overwrite=overwrite)
+    typer.echo(f"Wrote {output}", err=True)
