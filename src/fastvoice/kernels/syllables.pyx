@@ -1,14 +1,27 @@
 """Find syllables as the hills of the voiced loudness contour."""
 
+import numpy as np
+
 from libc.math cimport sqrt
 
 cdef enum:
     SPAN = 5  # Frames in the running median, which removes a click and flattens pitch ripple.
 
 cdef double PROMINENCE = 1.41  # 3 dB of amplitude, on both sides of a hill.
-cdef double FAINTEST = 0.1  # Hills 20 dB below the recent ones are murmur or echo.
+cdef double FAINTEST = 0.1  # Hills 20 dB below the nearby ones are murmur or echo.
 cdef double CLOSEST = 7  # Frames between onsets: nobody says 14 syllables a second.
-cdef double FADING = 0.995  # Per frame, of the recent hills' height.
+cdef double FADING = 0.995  # Of a hill's height, per frame of distance.
+
+
+cdef double[::1] _voice_ahead(const double[::1] power, const unsigned char[::1] voiced):
+    """Give the height of the voice to come, which shows up a murmur before the talker begins."""
+    cdef double[::1] ahead = np.zeros(power.shape[0])
+    cdef double held
+    cdef Py_ssize_t i
+    for i in range(power.shape[0] - 3, -1, -1):
+        held = voiced[i + 1] * min(power[i], power[i + 1], power[i + 2])  # A click spans two.
+        ahead[i] = max(ahead[i + 1] * FADING, sqrt(held))
+    return ahead
 
 
 cdef class Finder:
@@ -33,7 +46,9 @@ cdef class Finder:
         cdef Py_ssize_t i, count = 0
         if voiced.shape[0] != power.shape[0] or out.shape[0] < power.shape[0]:
             raise ValueError("the arrays do not match")
+        cdef double[::1] ahead = _voice_ahead(power, voiced)
         for i in range(power.shape[0]):
+            self.height = max(self.height * FADING, ahead[i])
             self.amplitudes[self.taken % SPAN] = sqrt(power[i])
             self.voicing[self.taken % SPAN] = voiced[i]
             self.taken += 1
@@ -56,7 +71,6 @@ cdef class Finder:
     cdef bint _step(self, double amplitude, bint voiced) noexcept:
         cdef double rise = max(amplitude - self.previous, 0.0)
         self.previous = amplitude
-        self.height *= FADING
         if not self.climbing and amplitude <= self.valley:
             self._restart(amplitude)
             return False
