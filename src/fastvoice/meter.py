@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable, Iterable
-from math import ceil, inf
+from math import ceil, inf, nan
 
 from fastvoice.features import recording
 from fastvoice.features.catalogue import columns_of, set_class
@@ -54,6 +54,9 @@ class Meter:
         totals = self._recording.totals()
         values = [value for feature_set in self._sets for value in feature_set.values(totals)]
         found = [*self._recording.flags(totals), *flags]
+        if "too_short" in found:  # One or two cycles would give values that are only chance.
+            roles = (column.role for column in columns_of(self._settings.features).values())
+            values = [nan if role == "voice" else v for v, role in zip(values, roles, strict=False)]
         if NOTHING_TO_MEASURE.keys().isdisjoint(found) and any(v != v for v in values):
             found.append("undefined_values")
         values += self._recording.values(totals)

@@ -158,8 +158,8 @@ def syllables(
     take.rest(0.3)
     while (elapsed := take.seconds - 0.3) < seconds:
         interval = 1 / (rate_hz + drift_hz_per_s * (elapsed - seconds / 2))
-        interval *= 1 + irregularity_pct / 100 * take.rng.standard_normal()
         closure = min(0.45 * interval, 0.1)
+        interval *= 1 + irregularity_pct / 100 * take.rng.standard_normal()
         take.plosive(closure)
         take.phonate(interval - closure, voice)
     take.rest(0.3)

@@ -36,8 +36,8 @@ def as_markdown(features: str) -> str:
     lines = [
         "# Columns",
         "",
-        "`fastvoice features --format markdown` writes this page. A name that ends in `*` stands for",
-        "four columns, which end in `mean`, `sd`, `skewness` and `kurtosis`. A value is NaN when the",
+        "`fastvoice features --format markdown` writes this page. A name ending in `*` stands for",
+        "four columns, ending in `mean`, `sd`, `skewness` and `kurtosis`. A value is NaN when the",
         "recording lacks what the column needs. See [features](features.md) for roles and flags.",
     ]
     for name, columns in _sets(features):

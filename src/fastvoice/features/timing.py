@@ -10,8 +10,8 @@ from fastvoice.stages.batches import Batch
 from fastvoice.stages.frames import FRAME_RATE
 from fastvoice.stages.syllables import SyllableMarker
 
-_LONGEST_INTERVAL_S = 1.2  # A longer one is a break, not a slow syllable.
-_RHYTHM = "four syllables, at most 1.2 s apart"
+_LONGEST_INTERVAL_S = 2.0  # A longer one is a break, not a slow syllable.
+_RHYTHM = "four syllables, at most 2 s apart"
 
 COLUMNS = (
     Column(
@@ -31,7 +31,7 @@ COLUMNS = (
         "syllable_interval_npvi_pct",
         "Irregularity: mean difference of neighbouring intervals, each over their mean",
         "%",
-        "three syllables in a row, at most 1.2 s apart",
+        "three syllables in a row, at most 2 s apart",
     ),
     Column(
         "syllable_rate_drift_hz_per_s",

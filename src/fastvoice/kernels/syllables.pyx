@@ -10,6 +10,7 @@ cdef enum:
 cdef double PROMINENCE = 1.41  # 3 dB of amplitude, on both sides of a hill.
 cdef double FAINTEST = 0.1  # Hills 20 dB below the nearby ones are murmur or echo.
 cdef double CLOSEST = 7  # Frames between onsets: nobody says 14 syllables a second.
+cdef double BURST = 10  # Frames from a plosive's onset within which its weaker vowel may begin.
 cdef double FADING = 0.995  # Of a hill's height, per frame of distance.
 
 
@@ -81,6 +82,8 @@ cdef class Finder:
             return False
         if amplitude > self.peak:
             self.peak, self.onset = amplitude, self.moment / self.weight
+        elif self.voiced_frames < 2 and self.taken - SPAN // 2 - self.onset < BURST:
+            self.peak = min(self.peak, amplitude * sqrt(PROMINENCE))
         if amplitude * PROMINENCE > self.peak:
             self.voiced_frames += voiced
             return False
