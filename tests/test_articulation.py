@@ -146,6 +146,16 @@ def test_formants_of_simulated_vowels_are_within_five_percent(vowel, rate):
     assert np.isnan([row[name] for name in NAMES if "set_" in name]).all()
 
 
+@pytest.mark.parametrize("vowel", "aeo")
+@pytest.mark.parametrize("f0_hz", [90, 110, 190])
+def test_the_telephone_band_invents_no_formant_below_its_edge(vowel, f0_hz):
+    truth = simulate.VOWELS[vowel]
+    voice = simulate.Voice(f0_hz, 0.4, 2.5, 28, truth, aspirated=True)
+    row = row_of(simulate.vowel(0.6, voice).samples, band=(300, 3400))
+    found = row["f1_hz_mean"], row["f2_hz_mean"]
+    assert found == pytest.approx((truth[0][0], truth[1][0]), rel=0.15)
+
+
 def test_the_ceiling_follows_a_short_vocal_tract():
     truth = tuple((1.4 * hz, width) for hz, width in simulate.VOWELS["o"])
     samples = simulate.vowel(1, simulate.Voice(105, formants=truth)).samples
@@ -175,3 +185,22 @@ def test_a_call_gives_the_same_row_at_whatever_rate_it_is_stored():
             assert np.isnan([native[name], stored[name]]).all(), name
         else:
             assert abs(stored[name] - native[name]) < 0.1 * native[name[:-4] + "sd"], name
+
+
+@pytest.fixture(scope="module")
+def reading():
+    return simulate.speech(12, seed=4, snr_db=35).samples
+
+
+@pytest.mark.parametrize("size", [160, 7919])
+def test_chunking_changes_no_bit(reading, size):
+    stream = fv.Stream(RATE, features="articulation")
+    for start in range(0, len(reading), size):
+        stream.push(reading[start : start + size])
+    result = stream.finish()
+    assert {name: result[name] for name in NAMES} == row_of(reading)
+
+
+@pytest.mark.parametrize("gain", [1e-4, 0.3, 1e3])
+def test_gain_changes_nothing(reading, gain):
+    assert row_of(gain * reading) == pytest.approx(row_of(reading), rel=1e-3, abs=1e-2)

@@ -32,7 +32,7 @@ def test_spectrograms_match_their_definition(take, found):
         starts = np.round((time + found.lags) * 16000).astype(int) - 64
         power = np.array([naive.power_spectrum(take.samples[i:][:128], window) for i in starts])
         power = power[:, :57].T
-        expected = np.maximum(10 * np.log10(power / power.sum(axis=0).mean()), -80)
+        expected = 10 * np.log10(np.maximum(power / power.sum(axis=0).mean(), 1e-8))
         np.testing.assert_allclose(image, expected, atol=0.05)
 
 

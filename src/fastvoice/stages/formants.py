@@ -19,8 +19,11 @@ LENGTH = 512  # The Gaussian window is under 1% of its peak outside these 32 ms.
 _SIGMA = 0.05 * RATE / np.sqrt(96)
 _EMPHASIS_HZ = 50.0
 _MARGIN_HZ = 50.0
-# A spectrum that is cut off below is continued at 1.5 times the power of its lowest 150 Hz.
-_EDGE_HZ, _EDGE_GAIN = 150.0, 1.5
+_POLES = 10  # Five formants.
+_LOW_EDGE_HZ, _HIGH_EDGE_HZ = 150.0, 300.0  # A band is continued from this much of each end.
+# A narrow model ends this far along its poles' share of the ceiling. Higher merges the F1 and F2
+# of a noisy /u/, and lower leaves a pole to spare, which is read as a formant.
+_NARROW_SHARE = 0.935
 
 
 def _emphasis_factor(rate: float) -> float:
@@ -32,11 +35,12 @@ _FACTOR = _emphasis_factor(RATE)
 
 @dataclass(frozen=True)
 class _Model:
-    """An all-pole model of the spectrum from `low_hz` to `ceiling_hz`."""
+    """An all-pole model of the spectrum up to `ceiling_hz`, read from `low_hz` to `high_hz`."""
 
     low_hz: float
+    high_hz: float
     ceiling_hz: float
-    formants: int
+    poles: int
 
     def weights(self) -> NDArray[np.float64]:
         """Give the rows that turn a power spectrum into autocorrelations."""
@@ -45,12 +49,17 @@ class _Model:
         gain = emphasis(hz, _emphasis_factor(rate), rate) / emphasis(hz, _FACTOR, RATE)
         gain *= np.clip((self.ceiling_hz - hz) / hz[1] + 0.5, 0, 1)
         gain[0] /= 2
-        weights = gain * np.cos(2 * np.pi * np.outer(np.arange(2 * self.formants + 1), hz) / rate)
-        # Left empty, the band below the cut would draw F1 upwards.
-        below = hz < self.low_hz
-        edge = ~below & (hz < self.low_hz + _EDGE_HZ)
-        weights[:, edge] += _EDGE_GAIN * weights[:, below].sum(axis=1, keepdims=True) / edge.sum()
-        weights[:, below] = 0
+        weights = gain * np.cos(2 * np.pi * np.outer(np.arange(self.poles + 1), hz) / rate)
+        # Left empty, the bins outside the band would draw poles to its edges. So they borrow the
+        # power just inside it: level above, and below falling as an emphasised spectrum does.
+        below, above = hz < self.low_hz, hz > self.high_hz + hz[1] / 2
+        weights[:, below] *= (hz[below] / self.low_hz) ** 2
+        for outside, edge in (
+            (below, ~below & (hz < self.low_hz + _LOW_EDGE_HZ)),
+            (above, ~above & (hz > self.high_hz - _HIGH_EDGE_HZ)),
+        ):
+            weights[:, edge] += weights[:, outside].sum(axis=1, keepdims=True) / edge.sum()
+            weights[:, outside] = 0
         return weights
 
 
@@ -62,15 +71,16 @@ class FormantAnalyser:
     """
 
     def __init__(self, ceiling_hz: float) -> None:
-        spacing = ceiling_hz / 5
-        fewer = min(5, round(TELEPHONE_HZ[1] / spacing))
-        narrow_hz = min(fewer * spacing, TELEPHONE_HZ[1])
+        spacing = ceiling_hz / _POLES
+        fewer = min(_POLES, math.ceil(TELEPHONE_HZ[1] / spacing))
+        narrow_hz = _NARROW_SHARE * fewer * spacing
+        high_hz = min(narrow_hz, TELEPHONE_HZ[1])
         self._models = (
-            _Model(0.0, ceiling_hz, 5),
-            _Model(0.0, narrow_hz, fewer),
-            _Model(TELEPHONE_HZ[0], narrow_hz, fewer),
+            _Model(0.0, ceiling_hz, ceiling_hz, _POLES),
+            _Model(0.0, high_hz, narrow_hz, fewer),
+            _Model(TELEPHONE_HZ[0], high_hz, narrow_hz, fewer),
         )
-        self.ranges_hz = tuple((model.low_hz, model.ceiling_hz) for model in self._models)
+        self.ranges_hz = tuple((model.low_hz, model.high_hz) for model in self._models)
         offsets = np.arange(LENGTH) - (LENGTH - 1) / 2
         window = np.exp(-0.5 * (offsets / _SIGMA) ** 2) - np.exp(-0.5 * (LENGTH / 2 / _SIGMA) ** 2)
         self._bank = FilterBank(window, np.vstack([model.weights() for model in self._models]))
@@ -88,7 +98,7 @@ class FormantAnalyser:
         formants = np.empty((len(starts), len(self._models), 2))
         stop = 0
         for index, model in enumerate(self._models):
-            first, stop = stop, stop + 2 * model.formants + 1
+            first, stop = stop, stop + model.poles + 1
             lowest_formants(lags[:, first:stop], model.ceiling_hz, _MARGIN_HZ, formants[:, index])
         return formants
 
