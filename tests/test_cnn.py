@@ -1,5 +1,6 @@
 import io
 import logging
+import os
 import random
 import subprocess
 import sys
@@ -105,7 +106,8 @@ def test_a_fit_is_repeatable_quiet_and_leaves_global_state_alone(capfd):
     def state():
         legacy = np.random.get_state()[1]  # noqa: NPY002
         generators = torch.get_rng_state().tolist(), legacy.tolist(), random.getstate()
-        return generators, torch.get_num_threads(), logging.getLogger("optuna").level
+        flags = torch.get_num_threads(), torch.is_grad_enabled(), torch.backends.cudnn.deterministic
+        return generators, flags, logging.getLogger("optuna").level
 
     before = state()
     stacks, y = noise()
@@ -175,13 +177,22 @@ def test_bad_input_is_refused_with_its_cause(fitted):
         fitted.predict_proba([np.ones((2, 8, 7))])
 
 
-def test_without_pytorch_the_module_imports_and_a_fit_names_the_extra():
+def test_pytorch_is_needed_only_to_fit_and_a_fit_leaves_no_folder_or_variable(tmp_path):
     script = """
-import sys
+import os, sys
 from fastvoice.models.cnn import TransitionCNN
-sys.modules["fastvoice.models.cnn_network"] = None
 assert "torch" not in sys.modules and "optuna" not in sys.modules
-TransitionCNN(trials=0).fit([[[[0.0]]], [[[1.0]]]], [0, 1])
+model, examples = TransitionCNN(trials=0, epochs=1), ([[[[0.0]]], [[[1.0]]]], [0, 1])
+import torch
+environment = dict(os.environ)
+model.fit(*examples)
+assert os.environ == environment
+sys.modules["fastvoice.models.cnn_network"] = None
+model.fit(*examples)
 """
-    run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    environment = {**os.environ, "TMPDIR": str(tmp_path)}
+    environment.pop("TORCHINDUCTOR_CACHE_DIR", None)
+    command = [sys.executable, "-c", script]
+    run = subprocess.run(command, capture_output=True, text=True, env=environment)
     assert "ImportError: the CNN needs the cnn extra" in run.stderr
+    assert not list(tmp_path.iterdir())

@@ -2,17 +2,27 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch.nn import functional
+from torch.optim.rmsprop import rmsprop
 
 from fastvoice.models.cnn_design import POOLED_AFTER, STRIDES, Design
 
 Floats = NDArray[np.float32]
 
 _WARM_UP = 0.1  # Of the steps. RMSprop's first steps are too long, and can silence every ReLU.
+_RMSPROP: dict[str, Any] = {
+    "alpha": 0.9,
+    "eps": 1e-7,
+    "weight_decay": 0,
+    "momentum": 0,
+    "centered": False,
+}
 
 
 def train(
@@ -26,21 +36,25 @@ def train(
     device = _device()
     generator = torch.Generator(device).manual_seed(seed)
     weights = {name: _initial(name, shape, generator) for name, shape in shapes.items()}
-    optimiser = torch.optim.RMSprop(weights.values(), alpha=0.9, eps=1e-7)
+    tensors = list(weights.values())
+    squares = [torch.zeros_like(tensor) for tensor in tensors]
+    counts = [torch.zeros((), device="cpu") for _ in tensors]
 
     def drop(values: torch.Tensor) -> torch.Tensor:
         kept = torch.empty_like(values).uniform_(generator=generator).ge_(design.dropout)
         return values * kept.div_(1 - design.dropout)
 
-    with torch.enable_grad():
+    with _repeatable():
         for step in range(steps):
             done = (step + 0.5) / steps
-            share = min(done / _WARM_UP, (1 - done) / (1 - _WARM_UP))
-            optimiser.param_groups[0]["lr"] = design.learning_rate * share
+            rate = design.learning_rate * min(done / _WARM_UP, (1 - done) / (1 - _WARM_UP))
             images, classes = (torch.from_numpy(part).to(device) for part in draw())
-            optimiser.zero_grad()
-            functional.cross_entropy(_logits(weights, images, drop), classes).backward()
-            optimiser.step()
+            with torch.enable_grad():
+                loss = functional.cross_entropy(_logits(weights, images, drop), classes)
+                slopes = list(torch.autograd.grad(loss, tensors))
+            # The RMSprop class loads the compiler, which makes a folder and edits the environment.
+            with torch.no_grad():
+                rmsprop(tensors, slopes, squares, [], [], counts, foreach=True, lr=rate, **_RMSPROP)
     return {name: np.ascontiguousarray(value.numpy(force=True)) for name, value in weights.items()}
 
 
@@ -57,6 +71,18 @@ def _device() -> torch.device:
     if torch.cuda.is_available():
         return torch.device("cuda")
     return torch.device("mps" if torch.backends.mps.is_available() else "cpu")
+
+
+@contextmanager
+def _repeatable() -> Iterator[None]:
+    """Keep a GPU's convolutions to algorithms that give the same sums on every run."""
+    cudnn = torch.backends.cudnn
+    before = cudnn.deterministic, cudnn.benchmark
+    cudnn.deterministic, cudnn.benchmark = True, False
+    try:
+        yield
+    finally:
+        cudnn.deterministic, cudnn.benchmark = before
 
 
 def _laid_out(weight: torch.Tensor) -> torch.Tensor:
