@@ -68,6 +68,7 @@ def test_a_short_word_has_little_voicing():
     [
         lambda call: (call, 8000),
         lambda call: (soxr.resample(call, 8000, 44100), 44100),
+        lambda call: (soxr.resample(call / 10, 8000, 44100), 44100),
         lambda call: (signal.resample_poly(call, 2, 1), 16000),
         lambda call: (signal.resample_poly(call, 6, 1), 48000),
     ],
@@ -77,6 +78,15 @@ def test_a_call_has_its_true_bandwidth_however_it_is_stored(store):
     result = row((samples * 32767).astype(np.int16), rate)
     assert 3600 <= result["bandwidth_high_hz"] <= 4300
     assert "narrowband" in result.flags
+
+
+@pytest.mark.parametrize("snr_db", [40, 50, 60, np.inf])
+@pytest.mark.parametrize("letter", simulate.VOWELS)
+def test_the_fall_above_the_last_formant_is_no_band_limit(letter, snr_db):
+    voice = Voice(130, 0.4, 2.5, 28, simulate.VOWELS[letter], aspirated=True)
+    samples = simulate.vowel(0.6, voice, snr_db=snr_db).samples
+    for stored in (samples, (samples * 32767).astype(np.int16)):
+        assert row(stored)["bandwidth_high_hz"] > 4500
 
 
 def test_a_cut_fundamental_shows_as_the_lower_limit():

@@ -1,7 +1,7 @@
 """The band that a recording really holds, whatever rate it is stored at."""
 
 from functools import cache
-from math import nan
+from math import log10, nan
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,12 +12,12 @@ from fastvoice.stages.frames import FRAME_RATE
 _WINDOWS_PER_BATCH = 10
 # A cliff is judged by the mean level below it, a gap for the filter's slope, and the mean above.
 _LOWEST_HZ, _BELOW_HZ, _GAP_HZ, _ABOVE_HZ = 2400, 800, 1000, 1500
-_CLIFF_DB = 30
-# Where a telephone's band ends, a smaller fall counts if it lands on a floor with little ripple.
-_STEP_DB, _FLAT_DB = 18, 2.6
-_TELEPHONE_HZ, _TELEPHONE_SLOPE_HZ = 4000, 4500
-_FOOT_DB = -62  # The mean above a cliff is at least this low,
-_IMAGES_DB = -55  # and a plain resampler's images stay under this.
+# Above its last formant a vowel falls steeply too, but by under 23 dB in any 450 Hz.
+_STEP_HZ, _SMOOTHING_HZ, _STEP_DB = 450, 250, 23
+# The least fall: onto the noise of rounding, with some other sign of a filter, and with none.
+_ONTO_ROUNDING_DB, _CLIFF_DB, _BEYOND_DOUBT_DB = 20, 40, 66
+_DITHER_DB = 8
+_FORMANTS_END_HZ, _TELEPHONE_HZ, _TELEPHONE_SLOPE_HZ = 5500, 4000, 4500
 _EMPTY_DB = 100
 _MISSING_FUNDAMENTAL_DB = 35
 
@@ -41,6 +41,7 @@ class LongTermSpectrum:
         self._sum: NDArray[np.float64] | float = 0.0
         self._count, self._rate, self._highest_f0 = 0, 0, 0.0
         self._of_speech = False
+        self._window = np.zeros(0, dtype=np.float32)
 
     def add(self, batch: Batch) -> None:
         samples, self._rate = batch.source()
@@ -60,7 +61,8 @@ class LongTermSpectrum:
         starts = [min(max(centre - size // 2, 0), last) for centre in centres]
         if not starts:
             return
-        spectra = power_spectra(np.array([samples[start : start + size] for start in starts]))
+        windows = np.array([samples[start : start + size] for start in starts])
+        self._window, spectra = windows[len(windows) // 2], power_spectra(windows)
         spectra += 1e-18 * spectra.max() + 1e-300
         self._sum += np.add.reduce(np.log10(spectra))
         self._count += len(starts)
@@ -72,37 +74,55 @@ class LongTermSpectrum:
             return nan, nan, nan
         level = np.asarray(self._sum) * (10 / self._count)
         bin_hz = self._rate / 2 / (len(level) - 1)
-        level -= level.max()
-        high = _upper_edge(level, bin_hz)
+        peak = level.max()
+        level -= peak
         # Nothing lies below a voice's fundamental, so a low cut shows only where it removes that.
         low = int((level > -_MISSING_FUNDAMENTAL_DB).argmax()) * bin_hz
+        low = low if low > self._highest_f0 > 0 else 0.0
+        high = int((level > -_EMPTY_DB).nonzero()[0][-1])
+        stop = len(level)
+        while stop := self._cliff(level[:stop], bin_hz, peak, is_low_cut=low > 0):
+            high = min(high, stop)
         inside = np.sort(level[: high + 1])
         contrast = 10 * np.log10((10 ** (inside / 10)).sum() / len(inside)) - inside[high // 5]
-        return low if low > self._highest_f0 > 0 else 0.0, high * bin_hz, float(contrast)
+        return low, high * bin_hz, float(contrast)
+
+    def _cliff(
+        self, level: NDArray[np.float64], bin_hz: float, peak: float, *, is_low_cut: bool
+    ) -> int:
+        """Find the bin at which a filter cuts the spectrum off, or give 0."""
+        first, below, gap, above, width, stride = (
+            round(hz / bin_hz)
+            for hz in (_LOWEST_HZ, _BELOW_HZ, _GAP_HZ, _ABOVE_HZ, _SMOOTHING_HZ, _STEP_HZ)
+        )
+        # What falls near the top is the recording's own anti-alias filter.
+        sums = level[first : int(0.95 * len(level))].cumsum()
+        places = len(sums) - below - gap - above
+        if places <= 0:
+            return 0
+        shelf = (sums[below : below + places] - sums[:places]) / below
+        foot = (sums[-places:] - sums[below + gap : below + gap + places]) / above
+        place = int((shelf - foot).argmax())
+        fall = shelf[place] - foot[place]
+        if fall < _ONTO_ROUNDING_DB:
+            return 0
+        top = first + place + below
+        edge = int((level[: top + gap] > shelf[place] - fall / 3).nonzero()[0][-1])
+        slope = sums[place + below - 2 * width : place + below + gap + width]
+        smooth = (slope[width:] - slope[:-width]) / width
+        step = (smooth[:-stride] - smooth[stride:]).max()
+        if peak + foot[place] < _rounding_db(self._window) + _DITHER_DB:
+            found = step > min(_STEP_DB, 2 * fall / 3) or edge * bin_hz > _FORMANTS_END_HZ
+        else:
+            found = step > _STEP_DB and fall > _CLIFF_DB
+        if not found and fall < (_CLIFF_DB if is_low_cut else _BEYOND_DOUBT_DB):
+            return 0
+        is_telephone = _TELEPHONE_HZ < edge * bin_hz <= _TELEPHONE_SLOPE_HZ
+        return int(_TELEPHONE_HZ / bin_hz) if is_telephone else edge
 
 
-def _upper_edge(level: NDArray[np.float64], bin_hz: float) -> int:
-    """Find the bin at which a filter cuts the spectrum off, or else the last with any signal."""
-    last = int((level > -_EMPTY_DB).nonzero()[0][-1])
-    first, below, gap, above = (
-        round(hz / bin_hz) for hz in (_LOWEST_HZ, _BELOW_HZ, _GAP_HZ, _ABOVE_HZ)
-    )
-    # What falls near the top is the recording's own anti-alias filter.
-    sums = level[first : int(0.95 * len(level))].cumsum()
-    places = len(sums) - below - gap - above
-    if places <= 0:
-        return last
-    shelf = (sums[below : below + places] - sums[:places]) / below
-    foot = (sums[-places:] - sums[below + gap : below + gap + places]) / above
-    place = int((shelf - foot).argmax())
-    top = first + place + below
-    fall = shelf[place] - foot[place]
-    beyond = level[top + gap :]
-    if fall < _STEP_DB or foot[place] > _FOOT_DB or beyond.max() > _IMAGES_DB:
-        return last
-    edge = int((level[: top + gap] > shelf[place] - fall / 3).nonzero()[0][-1])
-    if edge * bin_hz > _TELEPHONE_SLOPE_HZ:
-        return min(edge, last) if fall >= _CLIFF_DB else last
-    if fall < _CLIFF_DB and beyond[:above].std() > _FLAT_DB:
-        return last
-    return min(edge, last, int(_TELEPHONE_HZ / bin_hz))
+def _rounding_db(window: NDArray[np.float32]) -> float:
+    """Give the level that rounding to the window's own quantum has in a mean dB spectrum."""
+    quantum = float(np.diff(np.unique(window)).min(initial=np.inf))
+    gain = float(np.square(_taper(len(window))).sum())
+    return 10 * log10(quantum**2 / 12 * gain) - 2.5  # A mean of logs lies 2.5 dB lower.
