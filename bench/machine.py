@@ -1,0 +1,50 @@
+"""What was measured on, and how time and memory are read."""
+
+import os
+import platform
+import re
+import resource
+import time
+from importlib import metadata
+from pathlib import Path
+
+PACKAGES = (
+    *("fastvoice", "numpy", "scipy", "numba", "soundfile", "soxr", "praat-parselmouth"),
+    *("opensmile", "disvoice", "pysptk", "swift-f0", "pyrpde", "MFDFA", "logmmse"),
+)
+
+
+def _linux_field(file, name):
+    path = Path("/proc", file)
+    found = path.exists() and re.search(rf"^{name}\s*:\s*(.*)", path.read_text(), re.MULTILINE)
+    return found[1] if found else ""
+
+
+def describe():
+    flags = _linux_field("cpuinfo", "flags").split()
+    installed = {package.name.lower(): package.version for package in metadata.distributions()}
+    return {
+        "processor": _linux_field("cpuinfo", "model name") or platform.processor(),
+        "vectors": " ".join(flag for flag in ("avx2", "avx512f") if flag in flags),
+        "cores": os.cpu_count(),
+        "system": f"{platform.system()} {platform.machine()}",
+        "python": platform.python_version(),
+    } | {name: installed[name.lower()] for name in PACKAGES if name.lower() in installed}
+
+
+def peak_mb():
+    """Give this process's peak resident memory. On Linux, getrusage would include its parent's."""
+    if high_water := _linux_field("self/status", "VmHWM"):
+        return int(high_water.split()[0]) / 1024
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+
+
+def best_time(run, budget_s):
+    """Repeat `run` for about `budget_s`, and give its least CPU time and its output."""
+    best = spent = 0
+    while not best or spent < budget_s:
+        started = time.process_time()
+        output = run()
+        took = time.process_time() - started
+        best, spent = min(best or took, took), spent + took
+    return best, output
