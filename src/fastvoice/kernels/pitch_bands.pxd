@@ -1,3 +1,15 @@
+# Called in an outer loop, this stops GCC from fusing its turns, which would take the inner loop's
+# sums out of the vector registers. It emits no code.
+cdef extern from *:
+    """
+    #ifdef __GNUC__
+    #define fv_keep_loop() __asm__ volatile("")
+    #else
+    #define fv_keep_loop()
+    #endif
+    """
+    void keep_loop "fv_keep_loop"() noexcept nogil
+
 # The pitch kernels work on tiles of four 10 ms frames. Every loop then has a fixed length, and no
 # result can depend on how the audio arrived.
 cdef enum:

@@ -12,6 +12,9 @@ from fastvoice.kernels.clones cimport cloned_void
 
 TILE_FRAMES = TILE
 
+cdef enum:
+    PART = 80  # As many sums as the vector registers hold.
+
 cdef struct Filter:
     int length
     float taps[63]
@@ -47,18 +50,22 @@ cdef Filter RUMBLE_FILTER = make_filter(np.eye(21)[10] - _low_pass(21, 0, 4), 4 
 
 
 cdef cloned_void convolve(const Filter* design, const float* source, float* out) noexcept nogil:
-    cdef float total[SPAN]
+    cdef float total[PART]
     cdef const float* shifted
     cdef float tap
-    cdef Py_ssize_t i, k
-    for i in range(SPAN):
-        total[i] = 0
-    for k in range(design.length):
-        tap, shifted = design.taps[k], source + design.offsets[k]
-        for i in range(SPAN):
-            total[i] += tap * shifted[i]
-    for i in range(SPAN):
-        out[i] = total[i]
+    cdef Py_ssize_t _part, i, k
+    for _part in range(SPAN // PART):
+        for i in range(PART):
+            total[i] = design.taps[0] * source[design.offsets[0] + i]
+        for k in range(1, design.length):
+            keep_loop()
+            tap, shifted = design.taps[k], source + design.offsets[k]
+            for i in range(PART):
+                total[i] += tap * shifted[i]
+        for i in range(PART):
+            out[i] = total[i]
+        source += PART
+        out += PART
 
 
 cdef cloned_void split(Bands bands, const float* samples) noexcept nogil:

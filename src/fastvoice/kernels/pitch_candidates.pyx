@@ -10,7 +10,7 @@ from libc.math cimport fabsf, log2f, sqrtf
 from libc.string cimport memset
 
 from fastvoice.kernels.clones cimport cloned_void
-from fastvoice.kernels.pitch_bands cimport BASE, ENVELOPE, HIGH, HOP, LOW, MID, ROWS
+from fastvoice.kernels.pitch_bands cimport BASE, ENVELOPE, HIGH, HOP, LOW, MID, ROWS, keep_loop
 
 FRAME = np.dtype(
     [
@@ -24,26 +24,34 @@ FRAME = np.dtype(
 cdef enum:
     USUAL_LAGS = 80  # Enough for an f0_min of 52 Hz.
     CENTRE = 22  # Where, in a row, the first new block begins.
-    CENTRED_LAG = 32  # The lag whose two stretches straddle the block evenly.
+    FIRST_START = CENTRE - 16  # At a lag of 32, the two stretches straddle the block evenly.
+    STARTS = (TILE - 1) * HOP + LAGS
     SETTLING = 7  # Frames until a window that opens on silence is full of sound.
 
 
-cdef cloned_void correlate(
-    const float* fixed, const float* moving, float* products, float* energies
-) noexcept nogil:
+cdef cloned_void correlate(const float* fixed, const float* moving, float* out) noexcept nogil:
     cdef float product[USUAL_LAGS]
-    cdef float energy[USUAL_LAGS]
     cdef Py_ssize_t i, lag
     for lag in range(USUAL_LAGS):
-        product[lag] = energy[lag] = 0
-    for i in range(HOP):
+        product[lag] = fixed[0] * moving[lag]
+    for i in range(1, HOP):
+        keep_loop()
         for lag in range(USUAL_LAGS):
             product[lag] += fixed[i] * moving[i + lag]
-            energy[lag] += moving[i + lag] * moving[i + lag]
     for lag in range(USUAL_LAGS):
-        products[lag] = product[lag]
-    for lag in range(USUAL_LAGS):
-        energies[lag] = energy[lag]
+        out[lag] = product[lag]
+
+
+cdef cloned_void slide_energy(const float* row, float* energies) noexcept nogil:
+    """Sum the squares of a block from every start. A running sum would remember a loud past."""
+    cdef float eights[STARTS + 32]
+    cdef Py_ssize_t i, k
+    for i in range(STARTS + 32):
+        eights[i] = row[i] * row[i]
+        for k in range(1, 8):
+            eights[i] += row[i + k] * row[i + k]
+    for i in range(STARTS):
+        energies[i] = eights[i] + eights[i + 8] + eights[i + 16] + eights[i + 24] + eights[i + 32]
 
 
 cdef inline float block_power(const float* row) noexcept nogil:
@@ -59,17 +67,21 @@ cdef inline float block_power(const float* row) noexcept nogil:
     return (lanes[0] + lanes[2]) + (lanes[1] + lanes[3])
 
 
-cdef cloned_void sum_block(Bands bands, Py_ssize_t start, int lags, Block* block) noexcept nogil:
+cdef cloned_void sum_block(
+    Bands bands, const float* energies, Py_ssize_t index, int lags, Block* block
+) noexcept nogil:
     cdef const float* row
-    cdef Py_ssize_t band, rest = LAGS - USUAL_LAGS
+    cdef Py_ssize_t band, lag, rest = LAGS - USUAL_LAGS
     for band in range(PERIODIC_ROWS):
-        row = &bands.rows[band][start - CENTRED_LAG // 2]
-        correlate(row, row, block.products[band], block.energies[band])
+        row = &bands.rows[band][FIRST_START + index * HOP]
+        correlate(row, row, block.products[band])
         if lags > USUAL_LAGS:
-            correlate(row, row + rest, &block.products[band][rest], &block.energies[band][rest])
-        block.powers[band] = block.energies[band][CENTRED_LAG // 2]
+            correlate(row, row + rest, &block.products[band][rest])
+        for lag in range(LAGS):
+            block.energies[band][lag] = energies[band * STARTS + index * HOP + lag]
+        block.powers[band] = block.energies[band][CENTRE - FIRST_START]
     for band in range(PERIODIC_ROWS, ROWS):
-        block.powers[band] = block_power(&bands.rows[band][start])
+        block.powers[band] = block_power(&bands.rows[band][CENTRE + index * HOP])
 
 
 cdef inline float window_power(const Block** blocks, Py_ssize_t band) noexcept nogil:
@@ -219,9 +231,12 @@ cdef class CandidateFinder:
         cdef const Block* blocks[4]
         cdef int best[CANDIDATES]
         cdef float power
+        cdef float energies[PERIODIC_ROWS][STARTS]
         cdef Py_ssize_t i, k
+        for k in range(PERIODIC_ROWS):
+            slide_energy(&bands.rows[k][FIRST_START], energies[k])
         for i in range(TILE):
-            sum_block(bands, CENTRE + i * HOP, self.lags, &self.blocks[i])
+            sum_block(bands, energies[0], i, self.lags, &self.blocks[i])
             for k in range(4):
                 blocks[k] = &self.blocks[(i + 1 + k) % TILE]
             power = window_power(blocks, LOW) + window_power(blocks, MID)
@@ -235,7 +250,7 @@ cdef class CandidateFinder:
                 self.describe_silence(&frames[i])
 
     cdef void describe_context(self, const Block** blocks, Frame* frame) noexcept nogil:
-        """Set the frame's levels against each other, and against the recent loudest and quietest."""
+        """Set the frame's levels against each other, and against recent peaks and floors."""
         cdef const float* before = &blocks[1].powers[0]
         cdef const float* after = &blocks[2].powers[0]
         cdef float* context = frame.context
@@ -253,14 +268,14 @@ cdef class CandidateFinder:
             band_level = level_of(before[band] + after[band] + tiny)
             context[i] = clip(band_level - level, 2.5) + <float>0.5
             if band <= HIGH:
-                weight = 1 if self.age <= SETTLING else 0.3 if band_level < self.floors[i] else 0.004
+                weight = 0.3 if band_level < self.floors[i] else 0.004
+                weight = weight if self.age > SETTLING else 1
                 self.floors[i] += weight * (band_level - self.floors[i])
                 context[4 + i] = clip(band_level - self.floors[i], 2.5)
         # Peaks fall in proportion to their lead, so that a bang is forgotten within seconds.
         self.peak = max(level, self.peak + <float>0.03 * (level - self.peak))
-        self.voiced_peak = max(
-            voiced_level, self.voiced_peak + <float>0.003 * min(level - self.voiced_peak, <float>-0.1)
-        )
+        self.voiced_peak += <float>0.003 * min(level - self.voiced_peak, <float>-0.1)
+        self.voiced_peak = max(voiced_level, self.voiced_peak)
         context[7] = clip(level - self.peak, 2.5)
         context[8] = clip(level - self.voiced_peak, 2.5)
         context[9] = clip(<float>3 * (level - self.level), 3)

@@ -1,7 +1,8 @@
 """Sharpen a chosen period on 24 ms of signal centred on its frame.
 
-The signal is shifted by the period with a windowed sinc, and one Gauss-Newton step finds the further
-shift that best matches it to itself. In noise the step shrinks, and the 40 ms estimate stands.
+The signal is shifted by the period with a windowed sinc, and one Gauss-Newton step finds the
+further shift that best matches it to itself. In noise the step shrinks, and the 40 ms estimate
+stands.
 """
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from libc.string cimport memmove
 
 from fastvoice.kernels.clones cimport cloned_void
-from fastvoice.kernels.pitch_bands cimport DELAY, HOP, KEPT, LOW, MID
+from fastvoice.kernels.pitch_bands cimport DELAY, HOP, KEPT, LOW, MID, keep_loop
 
 cdef enum:
     WIDTH = 96
@@ -40,8 +41,10 @@ cdef cloned_void match(
     cdef float x, y, s
     cdef Py_ssize_t i, k
     for i in range(WIDTH):
-        value[i] = slope[i] = 0
-    for k in range(TAPS):
+        value[i] = VALUE_TAPS[fraction][0] * moving[i]
+        slope[i] = SLOPE_TAPS[fraction][0] * moving[i]
+    for k in range(1, TAPS):
+        keep_loop()
         for i in range(WIDTH):
             value[i] += VALUE_TAPS[fraction][k] * moving[i + k]
             slope[i] += SLOPE_TAPS[fraction][k] * moving[i + k]

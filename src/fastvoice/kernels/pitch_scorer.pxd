@@ -1,5 +1,17 @@
 from fastvoice.kernels.pitch_bands cimport TILE
-from fastvoice.kernels.pitch_candidates cimport CANDIDATES, Frame
+from fastvoice.kernels.pitch_candidates cimport CANDIDATES, TRAITS, Frame
+
+cdef enum:
+    UNITS = 32
+
+cdef struct Weights:  # A row per input, and then a row of biases.
+    float embedding[TRAITS + 1][UNITS]
+    float summary[2 * TRAITS + UNITS + 1][UNITS]
+    float gates[UNITS + 1][3 * UNITS]
+    float recurrence[UNITS + 1][3 * UNITS]
+    float head[2 * UNITS + 1][2 * UNITS]
+    float score[UNITS]
+    float voicing[UNITS + 1]
 
 cdef struct Scored:
     float periods[CANDIDATES]
@@ -9,6 +21,11 @@ cdef struct Scored:
 
 
 cdef class Scorer:
-    cdef Frame waiting[TILE]
+    cdef const float[::1] storage
+    cdef const Weights* weights
+    cdef bint heard
+    cdef float states[TILE][2 * UNITS]  # Each frame's state, and the state a tile later.
+    cdef float embedded[CANDIDATES][TILE][UNITS]
+    cdef Scored waiting[TILE]
 
     cdef void step(self, const Frame* frames, Scored* scored) noexcept nogil

@@ -1,17 +1,196 @@
-"""Score each frame's candidates and its voicing, one tile late."""
+"""Score each frame's candidates and its voicing with a small recurrent network, one tile late.
+
+One layer embeds each candidate, and a GRU follows the frames. Its states at a frame and 40 ms later
+give the voicing, and steer the choice among the embedded candidates.
+"""
+
+import numpy as np
 
 from libc.string cimport memcpy
 
+from fastvoice.kernels.clones cimport cloned_void
+from fastvoice.kernels.pitch_bands cimport keep_loop
+
+from fastvoice.kernels.pitch_candidates import FRAME
+
+_LAYERS = {
+    "embedding": (TRAITS + 1, UNITS),
+    "summary": (2 * TRAITS + UNITS + 1, UNITS),
+    "gates": (UNITS + 1, 3 * UNITS),
+    "recurrence": (UNITS + 1, 3 * UNITS),
+    "head": (2 * UNITS + 1, 2 * UNITS),
+    "score": (UNITS,),
+    "voicing": (UNITS + 1,),
+}
+
+cdef enum:
+    FRAME_FLOATS = (CANDIDATES + 1) * TRAITS + 2 * CANDIDATES
+
+
+def pack(layers):
+    """Lay the named layers end to end, starting on a cache line."""
+    for name, shape in _LAYERS.items():
+        if layers[name].shape != shape:
+            raise ValueError(f"layer {name} has shape {layers[name].shape}, not {shape}")
+    count = sizeof(Weights) // sizeof(float)
+    room = np.empty(count + 16, dtype=np.float32)
+    packed = room[-room.ctypes.data % 64 // 4:][:count]
+    np.concatenate([layers[name].ravel() for name in _LAYERS], out=packed)
+    packed.flags.writeable = False
+    return packed
+
+
+cdef cloned_void dense(
+    const float* weights, Py_ssize_t inputs, Py_ssize_t outputs,
+    const float* x, Py_ssize_t stride, float* out,
+) noexcept nogil:
+    """Apply a layer to a tile of rows, `stride` apart, reading each weight once."""
+    cdef float a[UNITS]
+    cdef float b[UNITS]
+    cdef float c[UNITS]
+    cdef float d[UNITS]
+    cdef const float* row
+    cdef Py_ssize_t _panel, i, j
+    for _panel in range(outputs // UNITS):
+        row = weights + inputs * outputs
+        for j in range(UNITS):
+            a[j] = b[j] = c[j] = d[j] = row[j]
+        for i in range(inputs):
+            keep_loop()
+            row = weights + i * outputs
+            for j in range(UNITS):
+                a[j] += x[i] * row[j]
+                b[j] += x[stride + i] * row[j]
+                c[j] += x[2 * stride + i] * row[j]
+                d[j] += x[3 * stride + i] * row[j]
+        for j in range(UNITS):
+            out[j] = a[j]
+        for j in range(UNITS):
+            out[outputs + j] = b[j]
+        for j in range(UNITS):
+            out[2 * outputs + j] = c[j]
+        for j in range(UNITS):
+            out[3 * outputs + j] = d[j]
+        weights += UNITS
+        out += UNITS
+
+
+cdef inline float tanh(float x) noexcept nogil:
+    """Lambert's continued fraction, within 1e-4 everywhere."""
+    x = max(min(x, <float>4.97), <float>-4.97)
+    cdef float square = x * x
+    return x * (<float>135135 + square * (<float>17325 + square * (<float>378 + square))) / (
+        <float>135135 + square * (<float>62370 + square * (<float>3150 + square * <float>28))
+    )
+
+
+cdef inline float sigmoid(float x) noexcept nogil:
+    return <float>0.5 + <float>0.5 * tanh(<float>0.5 * x)
+
+
+cdef cloned_void recur(
+    const Weights* weights, const float* gates, const float* previous, float* state
+) noexcept nogil:
+    cdef float total[3 * UNITS]
+    cdef float made[UNITS]
+    cdef float reset, keep, fresh
+    cdef Py_ssize_t i, j
+    for j in range(3 * UNITS):
+        total[j] = weights.recurrence[UNITS][j] + previous[0] * weights.recurrence[0][j]
+    for i in range(1, UNITS):
+        keep_loop()
+        for j in range(3 * UNITS):
+            total[j] += previous[i] * weights.recurrence[i][j]
+    for j in range(UNITS):
+        reset = sigmoid(gates[j] + total[j])
+        keep = sigmoid(gates[UNITS + j] + total[UNITS + j])
+        fresh = tanh(gates[2 * UNITS + j] + reset * total[2 * UNITS + j])
+        made[j] = fresh + keep * (previous[j] - fresh)
+    for j in range(UNITS):
+        state[j] = made[j]
+
+
+cdef inline float rectified_dot(const float* x, const float* weights) noexcept nogil:
+    cdef float lanes[4]
+    cdef float terms[UNITS]
+    cdef Py_ssize_t j
+    for j in range(UNITS):
+        terms[j] = max(x[j], <float>0) * weights[j]
+    for j in range(4):
+        lanes[j] = (
+            ((terms[j] + terms[j + 4]) + (terms[j + 8] + terms[j + 12]))
+            + ((terms[j + 16] + terms[j + 20]) + (terms[j + 24] + terms[j + 28]))
+        )
+    return (lanes[0] + lanes[2]) + (lanes[1] + lanes[3])
+
+
+cdef cloned_void advance(Scorer scorer, const Frame* frames, Scored* scored) noexcept nogil:
+    cdef const Weights* weights = scorer.weights
+    cdef float embedded[CANDIDATES][TILE][UNITS]
+    cdef float inputs[TILE][2 * TRAITS + UNITS]
+    cdef float summary[TILE * UNITS]
+    cdef float gates[TILE][3 * UNITS]
+    cdef float head[TILE][2 * UNITS]
+    cdef float steered[UNITS]
+    cdef const float* previous
+    cdef float pooled
+    cdef Py_ssize_t i, j, k
+    for k in range(CANDIDATES):
+        dense(
+            &weights.embedding[0][0], TRAITS, UNITS,
+            &frames[0].traits[k][0], FRAME_FLOATS, &embedded[k][0][0],
+        )
+    for i in range(TILE):
+        memcpy(inputs[i], &frames[i], 2 * TRAITS * sizeof(float))  # Context and best candidate.
+        for j in range(UNITS):
+            pooled = 0
+            for k in range(CANDIDATES):
+                pooled = max(pooled, embedded[k][i][j])
+            inputs[i][2 * TRAITS + j] = pooled
+    dense(&weights.summary[0][0], 2 * TRAITS + UNITS, UNITS, inputs[0], 2 * TRAITS + UNITS, summary)
+    for j in range(TILE * UNITS):
+        summary[j] = max(summary[j], <float>0)
+    dense(&weights.gates[0][0], UNITS, 3 * UNITS, summary, UNITS, gates[0])
+
+    for i in range(TILE):
+        memcpy(scorer.states[i], &scorer.states[i][UNITS], UNITS * sizeof(float))
+    previous = scorer.states[TILE - 1]
+    for i in range(TILE):
+        scorer.heard |= frames[i].context[TRAITS - 1] > 0
+        if scorer.heard:  # Leading silence, however long, leaves no trace.
+            recur(weights, gates[i], previous, &scorer.states[i][UNITS])
+        previous = &scorer.states[i][UNITS]
+
+    dense(&weights.head[0][0], 2 * UNITS, 2 * UNITS, scorer.states[0], 2 * UNITS, head[0])
+    for i in range(TILE):
+        scored[i] = scorer.waiting[i]
+        for k in range(CANDIDATES):
+            for j in range(UNITS):
+                steered[j] = scorer.embedded[k][i][j] + head[i][j]
+            scored[i].scores[k] = rectified_dot(steered, &weights.score[0])
+        scored[i].voicing = (
+            rectified_dot(&head[i][UNITS], &weights.voicing[0]) + weights.voicing[UNITS]
+            if scored[i].periods[0] > 0 else -100
+        )
+        memcpy(scorer.waiting[i].periods, &frames[i].periods[0], CANDIDATES * sizeof(float))
+        memcpy(scorer.waiting[i].octaves, &frames[i].octaves[0], CANDIDATES * sizeof(float))
+    memcpy(scorer.embedded, embedded, sizeof(embedded))
+
 
 cdef class Scorer:
+    """The network's state for one stream, over weights made by `pack`."""
+
+    def __init__(self, const float[::1] weights):
+        if weights.shape[0] * sizeof(float) != sizeof(Weights):
+            raise ValueError("the weights do not fit the network")
+        self.storage, self.weights = weights, <const Weights*>&weights[0]
+
+    def push(self, tile):
+        """Take a tile of frames; give the previous one's periods, octaves, scores and voicing."""
+        cdef const float[::1] frames = np.array(tile, dtype=FRAME).reshape(TILE).view(np.float32)
+        cdef float[:, ::1] scored = np.empty((TILE, 3 * CANDIDATES + 1), dtype=np.float32)
+        self.step(<const Frame*>&frames[0], <Scored*>&scored[0, 0])
+        return scored.base
+
     cdef void step(self, const Frame* frames, Scored* scored) noexcept nogil:
-        cdef const Frame* frame
-        cdef Py_ssize_t i, k
-        for i in range(TILE):
-            frame = &self.waiting[i]
-            for k in range(CANDIDATES):
-                scored[i].periods[k] = frame.periods[k]
-                scored[i].octaves[k] = frame.octaves[k]
-                scored[i].scores[k] = 10 * frame.traits[k][0] - frame.octaves[k]
-            scored[i].voicing = 12 * (frame.traits[0][0] - 0.5) + 8 * min(frame.context[8] + 1, 0)
-        memcpy(self.waiting, frames, sizeof(self.waiting))
+        advance(self, frames, scored)

@@ -28,9 +28,9 @@ cdef class Tracker:
     cdef Refiner refiner
     cdef float f0_min, f0_max
 
-    def __init__(self, float f0_min, float f0_max):
+    def __init__(self, float f0_min, float f0_max, weights):
         self.bands, self.finder = Bands(), CandidateFinder(f0_min, f0_max)
-        self.scorer, self.decoder, self.refiner = Scorer(), Decoder(), Refiner()
+        self.scorer, self.decoder, self.refiner = Scorer(weights), Decoder(), Refiner()
         self.f0_min, self.f0_max = f0_min, f0_max
 
     def track(self, const float[::1] samples):

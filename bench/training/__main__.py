@@ -1,0 +1,44 @@
+"""Make `pitch_weights.npz` from the Italian recordings, wind noise and simulations."""
+
+import argparse
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from bench.corpora import DATA, load
+from bench.training import voices
+from bench.training.fitting import examples, fit
+from bench.training.network import Network
+from bench.training.scenes import Studio
+from fastvoice.stages.pitch import WEIGHTS_PATH
+
+SEED = 0
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m bench.training", description=__doc__)
+    parser.add_argument("--scenes", type=int, default=3000, help="scenes of 8 s to draw")
+    parser.add_argument("--epochs", type=int, default=6)
+    parser.add_argument("--cache", type=Path, default=Path("build/pitch_labels"))
+    parser.add_argument("--output", type=Path, default=WEIGHTS_PATH)
+    options = parser.parse_args()
+
+    torch.manual_seed(SEED)
+    torch.set_num_threads(1)
+    torch.set_flush_denormal(True)
+    italian = voices.italian(options.cache)
+
+    def draw(speakers, noise, count, seed):
+        recorded = load(DATA / "noise" / f"{noise}.flac")
+        return examples(Studio(np.random.default_rng(seed), speakers, recorded, count), count)
+
+    training = draw(italian[~italian.development], "wind", options.scenes, SEED)
+    development = draw(italian[italian.development], "street", 200, SEED + 1)
+    network = Network()
+    fit(network, training, development, options.epochs, SEED)
+    np.savez(options.output, **network.arrays())
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,68 @@
+"""The scorer in PyTorch, for its gradients. `kernels/pitch_scorer.pyx` runs the same network."""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+TRAITS, UNITS, AHEAD = 16, 32, 4
+
+
+class Network(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.embedding = nn.Linear(TRAITS, UNITS)
+        self.summary = nn.Linear(2 * TRAITS + UNITS, UNITS)
+        self.memory = nn.GRU(UNITS, UNITS)
+        self.head = nn.Linear(2 * UNITS, 2 * UNITS)
+        self.score = nn.Linear(UNITS, 1, bias=False)
+        self.voicing = nn.Linear(UNITS, 1)
+        with torch.no_grad():  # Start some units with a memory of seconds.
+            self.memory.bias_hh_l0[UNITS : 2 * UNITS] = torch.linspace(-1, 1.6, UNITS) ** 3
+
+    def forward(self, context: Tensor, traits: Tensor, state: Tensor | None = None):
+        """Take (time, scene, ...) inputs; score all but the last `AHEAD` frames.
+
+        Returns the candidates' scores, the log odds of voicing, and the state from which to resume
+        at the first frame that was not scored.
+        """
+        embedded = self.embedding(traits)
+        pooled = embedded.max(dim=2).values.relu()
+        summary = self.summary(torch.cat([context, traits[:, :, 0], pooled], dim=2)).relu()
+        states, _ = self.memory(summary, state)
+        head = self.head(torch.cat([states[:-AHEAD], states[AHEAD:]], dim=2))
+        steer, evidence = head.chunk(2, dim=2)
+        scores = self.score((embedded[:-AHEAD] + steer[:, :, None]).relu_())
+        return scores[..., 0], self.voicing(evidence.relu())[..., 0], states[None, -AHEAD - 1]
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        """Give each layer as a matrix with a row per input, and then a row of biases."""
+
+        def matrix(weight: Tensor, bias: Tensor) -> Tensor:
+            return torch.vstack([weight.T, bias])
+
+        layers = {
+            "embedding": matrix(self.embedding.weight, self.embedding.bias),
+            "summary": matrix(self.summary.weight, self.summary.bias),
+            "gates": matrix(self.memory.weight_ih_l0, self.memory.bias_ih_l0),
+            "recurrence": matrix(self.memory.weight_hh_l0, self.memory.bias_hh_l0),
+            "head": matrix(self.head.weight, self.head.bias),
+            "score": self.score.weight[0],
+            "voicing": matrix(self.voicing.weight, self.voicing.bias)[:, 0],
+        }
+        return {name: layer.detach().numpy() for name, layer in layers.items()}
+
+
+def loss(scores: Tensor, log_odds: Tensor, marks: Tensor, voicing: Tensor) -> Tensor:
+    """Add the cross-entropies of voicing and of the candidate.
+
+    `marks` are 1 for a right candidate, 0 for a wrong one and -1 for none; `voicing` may be NaN.
+    """
+    heard = functional.binary_cross_entropy_with_logits(
+        log_odds, voicing.nan_to_num(), weight=voicing.isfinite().float()
+    )
+    # With time last, these small sums are several times faster.
+    scores, marks = scores.flatten(0, 1).T.contiguous(), marks.flatten(0, 1).T.contiguous()
+    chances = (scores - 50.0 * (marks < 0)).softmax(dim=0)
+    right = (chances * (marks > 0)).sum(dim=0)
+    return heard - ((right + 1e-6).log() * (marks > 0).any(dim=0)).mean()

@@ -1,0 +1,170 @@
+"""Put labelled voices in rooms, noise and channels, and describe them with the tracker's kernel."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from numpy.random import Generator
+from numpy.typing import NDArray
+
+from bench.training import noises, voices
+from bench.training.noises import LENGTH, gain, unit
+from bench.training.voices import Array, Clip, log_uniform
+from fastvoice.kernels.pitch_tracker import CANDIDATE_DELAY, describe
+from fastvoice.stages.frames import HOP, RATE
+
+FRAMES = 800  # Of each scene, from its first sound.
+_SPANNED = LENGTH // HOP
+_KINDS = {
+    "read": 0.55,
+    "syllables": 0.04,
+    "vowel": 0.11,
+    "simulated speech": 0.1,
+    "simulated vowel": 0.1,
+    "tone": 0.05,
+    "nothing": 0.05,
+}
+_BACKGROUNDS = {
+    "crowd": 0.5,
+    "white": 0.15,
+    "coloured": 0.15,
+    "gusts": 0.05,
+    "recorded": 0.05,
+    "hum": 0.05,
+    "clatter": 0.05,
+}
+
+
+def _draw(rng: Generator, chances: dict[str, float]) -> str:
+    return str(rng.choice(list(chances), p=list(chances.values())))
+
+
+class Studio:
+    """Draws scenes from the given Italian recordings and recorded noise, and from simulations."""
+
+    def __init__(self, rng: Generator, italian: pd.DataFrame, noise: Array, scenes: int) -> None:
+        self.rng = rng
+
+        def recordings(task: str) -> list[Clip]:
+            return list(italian["clip"][italian.task.str.startswith(task)])
+
+        def several(make, share: float, *arguments) -> list:
+            return [make(rng, *arguments) for _ in range(int(share * scenes) + 1)]
+
+        self.clips = {
+            "read": recordings("read"),
+            "syllables": recordings("ddk"),
+            "vowel": recordings("vowel"),
+            "simulated speech": several(voices.simulated_speech, 0.1),
+            "simulated vowel": several(voices.simulated_vowel, 0.2),
+            "tone": several(voices.tone, 0.1),
+        }
+        self.backgrounds = {
+            "crowd": several(noises.crowd, 0.1, self.clips["read"]),
+            "white": several(noises.white, 0.005),
+            "coloured": several(noises.coloured, 0.05),
+            "gusts": several(noises.gusts, 0.02),
+            "recorded": [unit(noise)],
+            "hum": several(noises.hum, 0.02),
+            "clatter": several(noises.clatter, 0.02),
+        }
+
+    def example(self) -> tuple[NDArray[np.void], Array, Array]:
+        """Give a scene's frames as the scorer sees them, with the true F0 and voicing (or NaN)."""
+        rng = self.rng
+        kind = _draw(rng, _KINDS)
+        scene = self._record(self._foreground(kind), kind)
+        f0_min, f0_max = 60.0, 500.0
+        if rng.random() < (0.6 if kind in ("tone", "simulated vowel") else 0.2):
+            f0_min, f0_max = rng.choice([40, 40, 50, 75, 100]), rng.choice([300, 600, 1000, 1000])
+        frames = describe(scene.samples, f0_min, f0_max)
+        beyond = (scene.f0 < f0_min) | (scene.f0 > f0_max)
+        f0, voicing = (
+            np.pad(np.where(beyond, np.nan, truth), (CANDIDATE_DELAY, 0), constant_values=np.nan)
+            for truth in (scene.f0, scene.voicing)
+        )
+        first = min(np.argmax(frames["context"][:, -1] > 0), len(frames) - FRAMES)
+        kept = slice(first, first + FRAMES)
+        return frames[kept], f0[kept], voicing[kept]
+
+    def _pick(self, choices: Sequence):
+        return choices[self.rng.integers(len(choices))]
+
+    def _foreground(self, kind: str) -> Clip:
+        """Lay out one talker's stretches and pauses, or a loud talker and then a quieter one."""
+        rng = self.rng
+        samples = np.zeros(LENGTH, dtype=np.float32)
+        f0, voicing = np.full(_SPANNED, np.nan, np.float32), np.zeros(_SPANNED, np.float32)
+        if kind == "nothing":
+            return Clip(samples, f0, voicing)
+        real = kind in ("read", "syllables", "vowel")
+        clip, speed = self._pick(self.clips[kind]), log_uniform(rng, 0.75, 1.5)
+        at = 0 if rng.random() < (0.25 if kind == "read" else 0.5) else rng.integers(5, 130)
+        level = gain(rng.uniform(5, 35)) if rng.random() < 0.1 else 1.0
+        while at < _SPANNED - 20:
+            frames = min(rng.integers(100, 300 if level > 1 else 1000), len(clip.f0))
+            piece = clip.cut(rng.integers(len(clip.f0) - frames + 1), frames)
+            piece = (piece.sped(speed) if real else piece).cut(0, _SPANNED - at)
+            stop = at + len(piece.f0)
+            samples[at * HOP : stop * HOP] = piece.samples * level
+            f0[at:stop], voicing[at:stop] = piece.f0, piece.voicing
+            at = stop + int(log_uniform(rng, 10, 250))
+            if level > 1 or not real:
+                clip, level = self._pick(self.clips[kind]), 1.0
+        return Clip(samples, f0, voicing)
+
+    def _background(self, name: str) -> Array:
+        return noises.excerpt(self.rng, self._pick(self.backgrounds[name]))
+
+    def _record(self, clip: Clip, kind: str) -> Clip:
+        rng, samples, voicing = self.rng, clip.samples, clip.voicing
+        sustained = kind in ("vowel", "simulated vowel", "tone")
+        if kind != "tone" and rng.random() < 0.6:
+            response = noises.colour(rng, rng.uniform(1, 5), rng.uniform(-3, 2))
+            coloured = noises.filtered(samples, response)
+            samples = unit(coloured) * samples.std()
+        if kind != "tone" and rng.random() < 0.25:
+            samples = noises.reverberate(rng, samples, rng.uniform(0, 20), rng.uniform(0.15, 0.7))
+        if kind == "nothing":
+            samples = self._background(self._pick([n for n in _BACKGROUNDS if n != "hum"]))
+        elif rng.random() < (0.3 if kind == "tone" else 0.65):
+            name = _draw(rng, _BACKGROUNDS)
+            lowest = 12 if name == "hum" else 6 if sustained else -2
+            samples = samples + self._background(name) * gain(-lowest - rng.triangular(0, 5, 32))
+        if kind != "tone" or rng.random() < 0.5:
+            floor = self._background(self._pick(["white", "coloured"]))
+            samples = samples + floor * gain(-rng.uniform(35, 80))
+        if rng.random() < 0.1:  # A bang or a click.
+            length = 1 if rng.random() < 0.4 else rng.integers(100, RATE // 2)
+            start = rng.integers(LENGTH - length)
+            burst = self._background("coloured")[:length] * gain(rng.uniform(10, 30))
+            samples[start : start + length] += burst
+            if length > 1:
+                voicing[start // HOP : (start + length) // HOP + 1] *= np.where(
+                    sustained, np.nan, 0
+                )
+        if kind != "tone":
+            samples = self._transmit(samples)
+        for _ in range(rng.integers(1, 4) if rng.random() < 0.25 else 0):  # The recording stops.
+            start = rng.integers(50, _SPANNED)
+            stop = start + rng.integers(10, 50)
+            samples[start * HOP : stop * HOP] = samples[start * HOP] * (rng.random() < 0.5)
+            voicing[start:stop] = 0
+        return Clip(samples, np.where(voicing > 0, clip.f0, np.nan), voicing)
+
+    def _transmit(self, samples: Array) -> Array:
+        rng = self.rng
+        if rng.random() < 0.05:
+            limit = np.abs(samples).max() * rng.uniform(0.1, 0.7)
+            samples = samples.clip(-limit, limit)
+        channel = rng.random()
+        if channel < 0.2:  # A telephone.
+            response = noises.band(rng.uniform(200, 400), rng.uniform(3000, 3700), 8)
+            if rng.random() < 0.4:
+                response = noises.band(rng.uniform(150, 400), 3700, 3) * noises.band(1, 3800, 40)
+        elif channel < 0.3:
+            response = noises.band(rng.uniform(20, 200), 9000, 2)
+            response *= noises.band(1, self._pick([3800, 5200, 7600]), 40)
+        else:
+            return samples.astype(np.float32)
+        return noises.filtered(samples, response).astype(np.float32)
