@@ -1,0 +1,63 @@
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from fastvoice.cli.options import Jobs
+from fastvoice.cli.study_options import Overwrite
+from fastvoice.cli.study_progress import showing_steps
+
+
+def predict(
+    model: Annotated[
+        Path, typer.Argument(metavar="MODEL", help="A model file, or the folder of its study.")
+    ],
+    inputs: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="INPUT...",
+            help="A table of features; or audio files, folders, manifests and patterns.",
+        ),
+    ],
+    output: Annotated[
+        Path | None,
+        typer.Option(
+            "--output",
+            "-o",
+            metavar="TABLE",
+            help="A .csv, .tsv or .parquet file. Without it, CSV goes to standard output.",
+        ),
+    ] = None,
+    task: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The task of recordings that name none.")
+    ] = None,
+    pattern: Annotated[
+        str | None,
+        typer.Option(metavar="TEXT", help="Read columns from the paths: '{speaker}/{task}.wav'."),
+    ] = None,
+    overwrite: Overwrite = False,
+    jobs: Jobs = None,
+) -> None:
+    """Apply a study's model to new speakers. Given dates, also plot each one's course."""
+    from fastvoice import workflows
+    from fastvoice.models import Model
+    from fastvoice.workflows.output import check_prediction_file, print_table, save_predictions
+
+    output = None if output == Path("-") else output
+    if output:
+        check_prediction_file(output, [model, *map(Path, inputs)], overwrite)
+    loaded = Model.load(model)
+    with showing_steps() as steps:
+        predictions = workflows.predict(
+            loaded, inputs, task=task, pattern=pattern, jobs=jobs, progress=steps.recordings
+        )
+    if not output:
+        print_table(predictions, sys.stdout.buffer)
+    elif page := save_predictions(loaded, predictions, output):
+        typer.echo(f"Each speaker's course: {page}", err=True)
+    if loaded.simulated:
+        typer.echo("Warning: this model was trained on simulated voices.", err=True)
+    failed = int((predictions["status"] == "failed").sum())
+    typer.echo(f"In validation: {loaded.verdict}", err=True)
+    typer.echo(f"{len(predictions) - failed} prediction(s), {failed} failed", err=True)

@@ -1,0 +1,88 @@
+"""The options and the output that `severity`, `classify` and `demo` share."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+if TYPE_CHECKING:
+    from fastvoice.study import Study, Validation
+
+
+def option(panel: str, placeholder: str, text: str) -> Any:
+    return typer.Option(metavar=placeholder, help=text, rich_help_panel=panel)
+
+
+Table = Annotated[
+    Path,
+    typer.Argument(
+        metavar="TABLE",
+        help="A table with speaker, features and the target; or a manifest of recordings.",
+    ),
+]
+Target = Annotated[str, typer.Option(metavar="COLUMN", help="The column to predict.")]
+Folder = Annotated[
+    Path,
+    typer.Option("--output", "-o", metavar="DIR", help="Where the report, results and model go."),
+]
+Overwrite = Annotated[
+    bool, typer.Option("--overwrite", help="Replace files that fastvoice did not write.")
+]
+Test = Annotated[Path | None, option("Data", "TABLE", "Another corpus to test on.")]
+Features = Annotated[
+    str | None,
+    option("Data", "NAMES", "Sets, columns or patterns such as 'read_*'; else the voice columns."),
+]
+Tasks = Annotated[str | None, option("Data", "NAMES", "The only tasks to use, comma-separated.")]
+Folds = Annotated[int, option("Validation", "N", "Folds of speakers.")]
+Repeats = Annotated[int | None, option("Validation", "N", "Repeats of the folds; by default, 5.")]
+Split = Annotated[
+    str | None,
+    option(
+        "Validation",
+        "SHARE|COLUMN",
+        "One split instead: a share to test, such as 0.3, or a column that says train or test.",
+    ),
+]
+LeaveOneOut = Annotated[
+    bool,
+    typer.Option(
+        "--leave-one-out",
+        help="Hold out one speaker at a time instead. Biased downward.",
+        rich_help_panel="Validation",
+    ),
+]
+Permutations = Annotated[int, option("Validation", "N", "Shuffles for a permutation test.")]
+Seed = Annotated[int, option("Validation", "N", "The seed of folds, resamples and shuffles.")]
+Confounds = Annotated[
+    bool,
+    typer.Option(help="Check what else predicts the target.", rich_help_panel="Validation"),
+]
+Jobs = Annotated[
+    int | None, typer.Option("--jobs", "-j", metavar="N", help="Cores to use; by default, all.")
+]
+
+
+def validation_of(split: str | None, jobs: int | None, **given: Any) -> "Validation":
+    from fastvoice.corpus.scheduling import job_count
+    from fastvoice.study import Validation
+
+    is_share = split is not None and split.replace(".", "", 1).isdecimal()
+    return Validation(
+        split=float(str(split)) if is_share else split,
+        jobs=job_count(jobs),
+        **{name: value for name, value in given.items() if value is not None},
+    )
+
+
+def report_study(study: "Study", folder: Path) -> None:
+    """Print the verdict and the confounds, and to standard error what else is worth knowing."""
+    from fastvoice.study.confounds import describe_confound
+
+    results = study.results
+    for note in results["notes"]:
+        typer.echo(f"Note: {note}", err=True)
+    typer.echo("On simulated voices: " * results["simulated"] + results["verdict"])
+    for confound in results["confounds"]:
+        typer.echo(f"Confound: {describe_confound(confound)}")
+    typer.echo(f"Report: {folder / 'report.html'}")

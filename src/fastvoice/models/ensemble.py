@@ -1,0 +1,185 @@
+"""The 2017 paper's ensemble: a regressor per task, averaged per speaker."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, RegressorMixin, clone
+from sklearn.linear_model import Ridge
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from fastvoice.errors import unknown_name
+from fastvoice.models.correlation import significant_tasks
+from fastvoice.models.network import Layers, Problem, SmallNetwork
+from fastvoice.models.ridge import solve_ridge
+from fastvoice.models.rows import (
+    Floats,
+    Indices,
+    Keys,
+    Scaler,
+    combine,
+    equal_shares,
+    group_means,
+    rows_by,
+    without_keys,
+)
+
+# What each set-up splits the rows by, as (sex, task), followed by what it falls back on.
+SETUPS = {
+    "pooled": [(False, False)],
+    "sex": [(True, False), (False, False)],
+    "task": [(False, True), (False, False)],
+    "sex_task": [(True, True), (False, True), (False, False)],
+}
+Group = tuple[str, str]  # Sex and task, each empty where the group does not depend on it.
+
+
+@dataclass(frozen=True)
+class Member:
+    """One group's regressor, which works on standardised inputs and a standardised score."""
+
+    scaler: Scaler
+    offset: float
+    spread: float
+    regressor: Any
+
+
+class Estimate(NamedTuple):
+    """Per row. The predicted score is `offset + effect`."""
+
+    offset: Floats  # The training mean of the row's group.
+    effect: Floats  # What the features add to it.
+    fell_back: NDArray[np.bool_]  # The row's own group has no regressor.
+    counted: NDArray[np.bool_]  # The row enters its visit's average.
+    visit: Indices
+
+    def per_visit(self, values: Floats) -> Floats:
+        """Average the counted rows of each visit, with visits in order of appearance."""
+        return group_means(np.where(self.counted, values, np.nan), self.visit)
+
+
+class TaskEnsemble(RegressorMixin, BaseEstimator):
+    """Predict a score with one regressor per group of rows, and average per speaker.
+
+    `X` is a DataFrame of features that may also hold the columns `speaker`, `visit`, `task` and
+    `sex`, or else a plain array. A missing value takes its group's training mean. A row whose
+    group is unknown, unseen or too small falls back on the next wider group: sex and task, then
+    task, then all rows.
+
+    Parameters
+    ----------
+    regressor : any scikit-learn regressor; None is `SmallNetwork`, the paper's
+    setup : "pooled", "task", "sex" or "sex_task": what gets a regressor of its own
+    select_tasks : whether to average only the tasks that correlate significantly with the score
+        among the training speakers. A visit that has none of them averages the rows it has.
+    min_speakers : the fewest training speakers for which a group gets its own regressor
+    """
+
+    def __init__(
+        self,
+        regressor: Any = None,
+        setup: str = "task",
+        select_tasks: bool = True,
+        min_speakers: int = 8,
+    ) -> None:
+        self.regressor = regressor
+        self.setup = setup
+        self.select_tasks = select_tasks
+        self.min_speakers = min_speakers
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+    def fit(self, X: Any, y: Any) -> Self:
+        if self.setup not in SETUPS:
+            raise unknown_name("set-up", self.setup, SETUPS)
+        values, y = validate_data(
+            self, without_keys(X), y, dtype=float, y_numeric=True, ensure_all_finite="allow-nan"
+        )
+        keys = Keys.of(X, len(y))
+        selected = significant_tasks(values, y, keys) if self.select_tasks else []
+        self.selected_tasks_ = selected or sorted(set(keys.task))
+
+        groups = {("", ""): np.arange(len(y))}
+        for split in SETUPS[self.setup][:-1]:
+            for group, rows in _groups(keys, *split).items():
+                if len(np.unique(keys.speaker[rows])) >= self.min_speakers:
+                    groups[group] = rows
+        # Repeated takes share one vote, so that they cannot outweigh the penalty.
+        weight = equal_shares(combine(keys.speaker, keys.task))
+        scalings, problems = [], []
+        for rows in groups.values():
+            scaler = Scaler.of(values[rows])
+            offset = float(np.average(y[rows], weights=weight[rows]))
+            spread = float(y[rows].std()) or 1.0
+            scalings.append((scaler, offset, spread))
+            problems.append(
+                Problem(scaler(values[rows]), (y[rows] - offset) / spread, weight[rows])
+            )
+        self.members_ = {
+            group: Member(*scaling, regressor)
+            for group, scaling, regressor in zip(
+                groups, scalings, self._solve(problems), strict=True
+            )
+        }
+        return self
+
+    def _solve(self, problems: list[Problem]) -> list[Any]:
+        regressor = SmallNetwork() if self.regressor is None else self.regressor
+        if isinstance(regressor, SmallNetwork):
+            return regressor.solve(problems)
+        if type(regressor) is Ridge and _is_plain(regressor):
+            solved = (solve_ridge(x, y[:, None], w, regressor.alpha) for x, y, w in problems)
+            return [Layers((weights,), (bias,)) for weights, bias in solved]
+        return [clone(regressor).fit(problem.inputs, problem.target) for problem in problems]
+
+    def estimate(self, X: Any, *, setup: str | None = None, all_tasks: bool = False) -> Estimate:
+        """Predict each row, in parts.
+
+        `setup` may be one that the fitted set-up falls back on, and `all_tasks` ignores the
+        selection. One fit thus serves several set-ups, its regressors being independent.
+        """
+        check_is_fitted(self)
+        values = validate_data(
+            self, without_keys(X), dtype=float, reset=False, ensure_all_finite="allow-nan"
+        )
+        keys = Keys.of(X, len(values))
+        offset, effect = np.zeros((2, len(values)))
+        depth = np.full(len(values), -1)
+        splits = SETUPS[setup or self.setup]
+        for level, split in enumerate(splits):
+            for group, rows in _groups(keys, *split).items():
+                rows = rows[depth[rows] < 0]
+                if len(rows) and (member := self.members_.get(group)):
+                    standardised = member.regressor.predict(member.scaler(values[rows]))
+                    offset[rows], effect[rows] = member.offset, member.spread * standardised
+                    depth[rows] = level
+
+        # Of a visit's rows, those of selected tasks count; failing that, those of known tasks.
+        rank = (depth < len(splits) - 1).astype(int)
+        if not all_tasks:
+            selected = set(self.selected_tasks_)
+            rank += 2 * np.array([task in selected for task in keys.task])
+        best = np.zeros(keys.visit.max() + 1, int)
+        np.maximum.at(best, keys.visit, rank)
+        return Estimate(offset, effect, depth > 0, rank == best[keys.visit], keys.visit)
+
+    def predict(self, X: Any) -> Floats:
+        """Give each row the average of its speaker, or of its visit where `X` has visits."""
+        estimate = self.estimate(X)
+        return estimate.per_visit(estimate.offset + estimate.effect)[estimate.visit]
+
+
+def _groups(keys: Keys, by_sex: bool, by_task: bool) -> dict[Group, Indices]:
+    """Split the rows, leaving out those that lack what they would be split by."""
+    blank = np.full(len(keys.task), "", dtype=object)
+    sex, task = keys.sex if by_sex else blank, keys.task if by_task else blank
+    groups = {(sex[rows[0]], task[rows[0]]): rows for rows in rows_by(combine(sex, task)).values()}
+    return {key: rows for key, rows in groups.items() if tuple(map(bool, key)) == (by_sex, by_task)}
+
+
+def _is_plain(ridge: Ridge) -> bool:
+    return ridge.fit_intercept and not ridge.positive and np.ndim(ridge.alpha) == 0 < ridge.alpha

@@ -1,0 +1,40 @@
+"""The page that shows each speaker's predictions over time."""
+
+import pandas as pd
+
+from fastvoice.models.file import Model
+from fastvoice.report import charts
+from fastvoice.report.page import SIGNATURE, page, picture, small, tag
+
+COURSE_MARK = f" over time</title>{SIGNATURE}"
+SPEAKERS_PER_PICTURE = 12
+
+
+def course_page(model: Model, predictions: pd.DataFrame) -> str | None:
+    """Give the page, or None if no speaker has predictions on two days."""
+    if "date" not in predictions:
+        return None
+    rows = predictions.dropna(subset=["date", "predicted"])
+    rows = rows[rows.groupby("speaker")["date"].transform("nunique") > 1]
+    if rows.empty:
+        return None
+    columns = [name for name in rows if name.startswith("score_")] or ["predicted"]
+    label = columns[0] if model.classes and len(columns) == 1 else f"predicted {model.target}"
+    batches = rows.groupby(pd.factorize(rows["speaker"])[0] // SPEAKERS_PER_PICTURE)
+    return page(
+        f"Predicted {model.target} over time",
+        tag("p", "The model was trained on simulated voices.", style="box warning")
+        if model.simulated
+        else None,
+        tag("p", "In validation: ", model.verdict, style="box"),
+        small(
+            "The validation compared different speakers. It does not show that a change within "
+            "one speaker is real."
+            + " The band held the true score for 90% of held-out speakers."
+            * (not model.classes)
+        ),
+        *(
+            picture(charts.courses(batch, columns, label), "Predictions by date, per speaker")
+            for _, batch in batches
+        ),
+    )

@@ -1,0 +1,210 @@
+"""Who is trained on and who is tested. No speaker is ever on both sides."""
+
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple, Self, TypeVar
+
+import numpy as np
+from sklearn.model_selection import KFold, train_test_split
+from sklearn.utils.parallel import Parallel, delayed
+
+from fastvoice.models.rows import Floats, Indices, first_rows
+from fastvoice.models.svm import stratified_speaker_folds
+from fastvoice.study.cohort import Cohort
+from fastvoice.study.table import listing
+
+T = TypeVar("T")
+Progress = Callable[[int, int], None]
+
+RESAMPLES = 1000
+_WORTH_SHARING_S = 10
+FEWEST_TRAINING_SPEAKERS, FEWEST_TEST_SPEAKERS = 4, 3
+_TRAINING_WORDS = ("train", "training")
+_TEST_WORDS = ("test", "testing", "dev", "devel", "development", "val", "valid", "validation")
+
+
+@dataclass(frozen=True)
+class Validation:
+    """How speakers are held out.
+
+    Attributes
+    ----------
+    folds, repeats : cross-validation over speakers, which is stratified for classes
+    split : one split instead: the share of speakers to test, such as the 2017 paper's 0.3, or a
+        column whose cells say "train" or "test" ("dev" will do)
+    leave_one_out : hold out one speaker at a time instead, as the 2018 paper does
+    permutations : the number of shuffles in a permutation test of the headline; 0 skips it
+    seed : the seed of the folds, the resamples and the shuffles
+    jobs : the number of processes that share the folds of a long study
+    """
+
+    folds: int = 5
+    repeats: int = 5
+    split: float | str | None = None
+    leave_one_out: bool = False
+    permutations: int = 0
+    seed: int = 0
+    jobs: int = 1
+
+    def __post_init__(self) -> None:
+        limits = {
+            "folds": (2, 1000),
+            "repeats": (1, 1000),
+            "permutations": (0, 100_000),
+            "seed": (0, 2**31),
+            "jobs": (1, 1024),
+        }
+        for name, (low, high) in limits.items():
+            if not low <= getattr(self, name) <= high:
+                raise ValueError(f"{name}={getattr(self, name)} must be from {low} to {high}")
+        if self.split is not None and self.leave_one_out:
+            raise ValueError("choose either a split or leave-one-out, not both")
+        if not isinstance(self.split, str | None) and not 0 < self.split < 1:
+            raise ValueError(f"split={self.split} must be the share to test, such as 0.3")
+
+
+class Fold(NamedTuple):
+    repeat: int
+    train: Indices  # Visits, in ascending order.
+    test: Indices
+
+
+@dataclass(frozen=True)
+class Trial:
+    """Folds that train on visits of one cohort and test visits of it, or of another."""
+
+    train: Cohort
+    test: Cohort
+    folds: list[Fold]
+    description: str
+    validation: Validation
+    pools_folds: bool = False  # A fold of one speaker has no AUC of its own.
+
+    @classmethod
+    def within(cls, cohort: Cohort, validation: Validation, *, stratify: bool) -> Self:
+        speaker, repeats = cohort.speaker, 1
+        if validation.leave_one_out:
+            held_out = [(0, speaker == one) for one in range(cohort.n_speakers)]
+            description = "leave-one-speaker-out, the 2018 paper's protocol"
+        elif validation.split is not None:
+            held_out = [(0, _split(cohort, validation, stratify))]
+            tested = len(set(speaker[held_out[0][1]]))
+            description = f"one split, {cohort.n_speakers - tested} speakers to {tested}"
+        else:
+            repeats = validation.repeats
+            held_out = [
+                (repeat, test)
+                for repeat in range(repeats)
+                for test in _k_fold(cohort, validation.folds, validation.seed + repeat, stratify)
+            ]
+            description = (
+                f"{len(held_out) // repeats}-fold {'stratified ' * stratify}cross-validation over "
+                f"speakers{f', repeated {repeats} times' * (repeats > 1)}"
+            )
+        folds = [Fold(r, np.flatnonzero(~test), np.flatnonzero(test)) for r, test in held_out]
+        return cls(cohort, cohort, folds, description, validation, validation.leave_one_out)
+
+    @classmethod
+    def across(cls, train: Cohort, test: Cohort, visits: Indices, validation: Validation) -> Self:
+        """Train on some visits of one cohort, and test all of another."""
+        fold = Fold(0, visits, np.arange(len(test.y)))
+        description = f"trained on {train.table.name} and tested on {test.table.name}"
+        return cls(train, test, [fold], description, validation)
+
+    def check_sizes(self) -> None:
+        trained = min((len(set(self.train.speaker[f.train])) for f in self.folds), default=0)
+        tested = len(set(self.test.speaker[self.tested])) if self.folds else 0
+        if trained < FEWEST_TRAINING_SPEAKERS or tested < FEWEST_TEST_SPEAKERS:
+            raise ValueError(
+                f"too few speakers: {self.description} leaves {trained} to train on and {tested} "
+                f"to test, and a study needs {FEWEST_TRAINING_SPEAKERS} and {FEWEST_TEST_SPEAKERS}"
+            )
+
+    def run(self, work: Callable[[Fold], T], progress: Progress | None = None) -> list[T]:
+        results = []
+        for result in self._results(work):
+            results.append(result)
+            if progress:
+                progress(len(results), len(self.folds))
+        return results
+
+    def _results(self, work: Callable[[Fold], T]) -> Iterator[T]:
+        """Run the first fold here, and share the rest if that repays starting processes."""
+        first, *rest = self.folds
+        began = time.process_time()
+        yield work(first)
+        is_long = (time.process_time() - began) * len(rest) > _WORTH_SHARING_S
+        jobs = min(self.validation.jobs, len(rest)) if is_long else 1
+        parallel = Parallel(jobs, return_as="generator", max_nbytes=None)
+        yield from parallel(delayed(work)(fold) for fold in rest)
+
+    @cached_property
+    def tested(self) -> Indices:
+        """The visits that each repeat tests, once each."""
+        return np.unique(np.concatenate([fold.test for fold in self.folds]))
+
+    @property
+    def truth(self) -> np.ndarray:
+        return self.test.y[self.tested]
+
+    def gather(self, values: list[Floats], *, per_row: bool = False) -> Floats:
+        """Arrange each fold's values as (repeats, tested visits or their rows, ...)."""
+        place = self.test.rows if per_row else np.asarray
+        order = place(self.tested)
+        gathered = np.empty((self.folds[-1].repeat + 1, len(order), *values[0].shape[1:]))
+        for fold, value in zip(self.folds, values, strict=True):
+            gathered[fold.repeat, np.searchsorted(order, place(fold.test))] = value
+        return gathered
+
+    def comparable(self) -> list[tuple[int, Indices]]:
+        """Give each repeat's sets of tested visits whose scores came from one model."""
+        if self.pools_folds:
+            return [(0, np.arange(len(self.tested)))]
+        return [(fold.repeat, np.searchsorted(self.tested, fold.test)) for fold in self.folds]
+
+    @cached_property
+    def weights(self) -> Floats:
+        """Weigh the tested visits: first as they are, then once per resample of speakers."""
+        speaker = np.unique(self.test.speaker[self.tested], return_inverse=True)[1]
+        n = speaker.max() + 1
+        draws = np.random.default_rng(self.validation.seed).multinomial(n, [1 / n] * n, RESAMPLES)
+        return np.vstack([np.ones(n), draws])[:, speaker] * self.test.weight[self.tested]
+
+
+def _k_fold(cohort: Cohort, folds: int, seed: int, stratify: bool) -> list[np.ndarray]:
+    speaker, visits = cohort.speaker, np.arange(len(cohort.y))
+    if stratify:
+        splits = stratified_speaker_folds(speaker, cohort.y, folds, seed)
+        return [np.isin(visits, test) for _, test in splits]
+    if cohort.n_speakers < 2:
+        return []
+    splitter = KFold(min(folds, cohort.n_speakers), shuffle=True, random_state=seed)
+    return [np.isin(speaker, test) for _, test in splitter.split(range(cohort.n_speakers))]
+
+
+def _split(cohort: Cohort, validation: Validation, stratify: bool) -> np.ndarray:
+    """Mark the visits that a single split tests."""
+    if not isinstance(validation.split, str):
+        first_visits = first_rows(cohort.speaker)
+        _, test = train_test_split(
+            np.arange(cohort.n_speakers),
+            test_size=validation.split,
+            random_state=validation.seed,
+            stratify=cohort.y[first_visits] if stratify else None,
+        )
+        return np.isin(cohort.speaker, test)
+
+    side = cohort.table.text(cohort.table.find(validation.split)).str.lower()
+    if unknown := sorted(set(side) - {*_TRAINING_WORDS, *_TEST_WORDS}):
+        raise ValueError(
+            f"the column {validation.split} must say train or test in every row, "
+            f"not {listing(map(repr, unknown))}"
+        )
+    is_test, names = side.isin(_TEST_WORDS), cohort.X["speaker"]
+    if both := sorted(set(names[is_test]) & set(names[~is_test])):
+        raise ValueError(
+            f"the column {validation.split} puts speakers on both sides: {listing(both)}"
+        )
+    return cohort.visits["speaker"].isin(names[is_test]).to_numpy()

@@ -1,0 +1,144 @@
+"""Held-out predictions of a score, set against the truth."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fastvoice.models.file import RANGES
+from fastvoice.models.rows import Floats, Scaler, equal_shares
+from fastvoice.study import metrics
+from fastvoice.study.confounds import demographics, predict_from
+from fastvoice.study.folds import Trial
+from fastvoice.study.results import prediction_rows
+from fastvoice.study.setups import Guess, Variant
+from fastvoice.study.table import listing
+
+RANGE_COVERAGE = 0.9
+
+
+class HeldOutScores:
+    """A trial's held-out predictions, set against the truth."""
+
+    def __init__(self, trial: Trial, folds: list[dict[Variant, Guess]], headline: Variant) -> None:
+        self.trial, self.headline = trial, headline
+        self.visits = {key: trial.gather([f[key].visits for f in folds]) for key in folds[0]}
+        self.rows = {k: trial.gather([f[k].rows for f in folds], per_row=True) for k in folds[0]}
+        cohort = trial.train
+        means = [np.average(cohort.y[f.train], weights=cohort.weight[f.train]) for f in trial.folds]
+        self.mean = trial.gather(
+            [np.full(len(f.test), mean) for f, mean in zip(trial.folds, means, strict=True)]
+        )
+        self.visit_of_row = np.searchsorted(
+            trial.tested, trial.test.visit[trial.test.rows(trial.tested)]
+        )
+
+    def section(self) -> dict[str, Any]:
+        trial = self.trial
+        setups = [self._setup(variant) for variant in self.visits]
+        figures = setups[list(self.visits).index(self.headline)]["per_speaker"]
+        beats = figures["rmse_gain_interval"][0] > 0 and figures["spearman_interval"][0] > 0
+        headline = figures | self.headline._asdict() | {"beats_baseline": bool(beats)}
+        headline["speakers"] = len(set(trial.test.speaker[trial.tested]))
+
+        known, theirs = (demographics(one, trial.train.sexes) for one in (trial.train, trial.test))
+        alone = None
+        if Scaler.of(known).gain.any() and Scaler.of(theirs).gain.any():
+            offset, effect = predict_from(trial, known, theirs, 0)
+            alone = self._figures(offset, effect, self.mean, trial.weights)
+            theirs = theirs[trial.tested]
+            ranked = pd.DataFrame(theirs).rank().to_numpy()
+            covariates = np.column_stack([Scaler.of(part)(part) for part in (theirs, ranked)])
+            effect = self.visits[self.headline][..., 1]
+            beyond = metrics.partial_spearman(trial.truth, effect, covariates, trial.weights)
+            headline |= metrics.summarise({"spearman_beyond_sex_and_age": beyond})
+        return {
+            "validation": trial.description,
+            "headline": headline,
+            "setups": setups,
+            "sex_and_age_alone": alone,
+        }
+
+    def _figures(
+        self, offset: Floats, effect: Floats, baseline: Floats, weights: Floats
+    ) -> dict[str, Any]:
+        figures = metrics.score_figures(
+            self.trial.truth, offset + effect, effect, baseline, weights
+        )
+        return metrics.summarise(figures)
+
+    def _setup(self, variant: Variant) -> dict[str, Any]:
+        trial = self.trial
+        offset, effect, fell_back = np.moveaxis(self.visits[variant], 2, 0)
+        # A model that is told the sex has to beat the mean of that sex.
+        baseline = offset if "sex" in variant.setup else self.mean
+        sex, plain = trial.test.visits["sex"].to_numpy()[trial.tested], trial.weights[:1]
+        per_sex = {
+            one: self._figures(offset, effect, baseline, plain * (sex == one))
+            for one in trial.test.sexes
+            if len(trial.test.sexes) > 1 and (sex == one).sum() > 2
+        }
+        per_row = [
+            metrics.score_figures(
+                trial.truth[self.visit_of_row],
+                rows[None, :, 0] + rows[None, :, 1],
+                rows[None, :, 1],
+                base[None, self.visit_of_row],
+                rows[None, :, 2],
+            )
+            for rows, base in zip(self.rows[variant], baseline, strict=True)
+        ]
+        return variant._asdict() | {
+            "per_speaker": self._figures(offset, effect, baseline, trial.weights),
+            "per_utterance": {k: np.mean([one[k] for one in per_row]) for k in per_row[0]},
+            "per_sex": per_sex,
+            "fell_back": fell_back.mean(),
+        }
+
+    def notes(self) -> list[str]:
+        cohort, notes = self.trial.test, []
+        if unseen := sorted(set(cohort.tasks) - set(self.trial.train.tasks)):
+            notes.append(f"Tasks of {cohort.table.name} unseen in training: {listing(unseen)}.")
+        for (regressor, setup, tasks), visits in self.visits.items():
+            if (regressor, tasks) == (self.headline.regressor, "all") and visits[..., 2].any():
+                notes.append(
+                    f"Per {setup.replace('_', ' and ')}, {visits[..., 2].mean():.0%} of the "
+                    f"predictions for {cohort.table.name} fall back on a wider group: their own "
+                    "is unknown, or has too few training speakers."
+                )
+        return notes
+
+    def errors(self) -> dict[str, float]:
+        """Give the error ranges that `Model.errors` describes."""
+        trial = self.trial
+
+        def quantile(parts: Floats, truth: Floats, weight: Floats) -> float:
+            error = np.abs(parts[..., 0] + parts[..., 1] - truth)
+            weight = np.broadcast_to(weight, error.shape)
+            return float(np.quantile(error, RANGE_COVERAGE, weights=weight, method="inverted_cdf"))
+
+        truth = trial.truth[self.visit_of_row]
+        weight = equal_shares(trial.test.speaker[trial.tested][self.visit_of_row])
+        rows = self.rows[self.headline]
+        pooled = self.rows[Variant(self.headline.regressor, "pooled", "all")]
+        quantiles = [
+            quantile(self.visits[self.headline], trial.truth, trial.weights[0]),
+            quantile(rows, truth, weight * rows[..., 2]),
+            quantile(pooled, truth, weight),
+        ]
+        return dict(zip(RANGES, map(float, np.maximum.accumulate(quantiles)), strict=True))
+
+    def predictions(self) -> pd.DataFrame:
+        main = {
+            f"predicted_{setup}_{tasks}": visits[..., :2].sum(axis=2).mean(axis=0)
+            for (regressor, setup, tasks), visits in self.visits.items()
+            if regressor == self.headline.regressor
+        }
+        return prediction_rows(
+            self.trial,
+            "within" if self.trial.test is self.trial.train else "across",
+            actual=self.trial.truth,
+            predicted=main.pop(f"predicted_{self.headline.setup}_{self.headline.tasks}"),
+            baseline=self.mean.mean(axis=0),
+            **main,
+        )

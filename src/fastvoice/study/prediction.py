@@ -1,0 +1,122 @@
+"""Applying a saved model to a table."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from fastvoice.models.file import RANGES, Model
+from fastvoice.models.rows import KEYS
+from fastvoice.study.classifiers import class_columns, visit_scores
+from fastvoice.study.cohort import Cohort
+from fastvoice.study.table import FeatureTable, Source, listing
+
+# Those that `predict_table` may give, besides a score for each class.
+PREDICTION_COLUMNS = (
+    "speaker",
+    "visit",
+    "date",
+    "predicted",
+    "low",
+    "high",
+    "recordings",
+    "status",
+    "message",
+)
+
+
+def predict_table(model: Model, table: Source, *, task: str | None = None) -> pd.DataFrame:
+    """Predict each visit of each speaker.
+
+    A score comes with `low` and `high`, a range that held the true score for 90% of held-out
+    speakers. A class comes with its score. A visit that has no usable row gets the status
+    "failed" and the cause. A row without a speaker is its own speaker, named by its path.
+
+    `task` names the task of the rows that have none.
+    """
+    table = _with_speakers_and_tasks(FeatureTable.of(table), model, task)
+    features = table.features(model.features, model.conditions)
+    cohort = Cohort.of(table, np.zeros(len(features)), features, trained_on=model.conditions)
+    found = _classes(model, cohort) if model.classes else _scores(model, cohort)
+    unseen = cohort.X["task"][~cohort.X["task"].isin(["", *model.tasks]) & bool(model.tasks)]
+    for visit, names in unseen.groupby(cohort.X["visit"].astype(int)).unique().items():
+        found.loc[visit, "message"] += f"; tasks unseen in training: {listing(names)}"
+
+    keys = ["speaker", "visit"]
+    given = pd.DataFrame({"speaker": table.text("speaker"), "visit": table.visit_names()})
+    given = given.assign(date=table.dates().dt.strftime("%Y-%m-%d"), cause=_causes(model, table))
+    visits = given.groupby(keys, sort=False, as_index=False).first()
+    out = visits.merge(pd.concat([cohort.visits[keys], found], axis=1), on=keys, how="left")
+    failed, cause = out["predicted"].isna(), out.pop("cause")
+    message = out.pop("message").fillna("")
+    message += ("; a recording is left out: " + cause).fillna("")
+    out["recordings"] = out["recordings"].fillna(0).astype(int)
+    out["status"] = np.where(failed, "failed", "ok")
+    out["message"] = message.str.removeprefix("; ").mask(failed & cause.notna(), cause)
+    idle = {
+        "visit": out["visit"].eq(out["date"].fillna("")).all(),
+        "date": out["date"].isna().all(),
+    }
+    return out.drop(columns=[name for name, is_idle in idle.items() if is_idle])
+
+
+def _with_speakers_and_tasks(table: FeatureTable, model: Model, task: str | None) -> FeatureTable:
+    if task is not None and task not in model.tasks:
+        raise ValueError(f"the model has no task {task!r}; it has {listing(model.tasks) or 'none'}")
+    speaker, path, tasks = (table.text(name) for name in ("speaker", "path", "task"))
+    unnamed = path.mask(path == "", [f"row {i + 1}" for i in range(len(path))])
+    frame = table.frame.drop(columns=["speaker", "task"], errors="ignore")
+    keys = {"speaker": speaker.mask(speaker == "", unnamed), "task": tasks.replace("", task or "")}
+    return replace(table, frame=pd.concat([frame, pd.DataFrame(keys)], axis=1))
+
+
+def _causes(model: Model, table: FeatureTable) -> pd.Series:
+    """Say why each unusable row is so."""
+    causes = pd.Series(None, table.frame.index, dtype=object)
+    if model.features:
+        causes[table.features(model.features).isna().all(axis=1)] = "no feature has a value"
+    causes[model.conditions.narrower_rows(table.frame)] = "narrower band than the model's"
+    return causes.mask(table.failed(), table.text("message").replace("", "extraction failed"))
+
+
+def _scores(model: Model, cohort: Cohort) -> pd.DataFrame:
+    ensemble = model.estimator
+    estimate = ensemble.estimate(cohort.X[[*KEYS, *model.features]])
+    predicted = estimate.per_visit(estimate.offset + estimate.effect)
+    wanted = set(ensemble.selected_tasks_) if ensemble.setup == "task" else set()
+    present = cohort.X["task"][estimate.counted].groupby(cohort.visit[estimate.counted]).unique()
+    errors, messages = [], []
+    for tasks in present:
+        if wanted <= set(tasks):
+            extent, message = 0, ""
+        elif found := wanted & set(tasks):
+            extent, message = 1, f"has {len(found)} of the model's {len(wanted)} tasks"
+        else:
+            extent, message = 2, f"has none of the model's tasks ({listing(sorted(wanted))})"
+        errors.append(model.errors[RANGES[extent]])
+        messages.append(message and f"{message}, so the range is wider")
+    return pd.DataFrame(
+        {
+            "predicted": predicted,
+            "low": predicted - errors,
+            "high": predicted + errors,
+            "recordings": np.bincount(cohort.visit[estimate.counted]),
+            "message": messages,
+        }
+    )
+
+
+def _classes(model: Model, cohort: Cohort) -> pd.DataFrame:
+    scores = visit_scores(model.estimator, cohort, np.arange(len(cohort.y)))
+    found = pd.DataFrame(class_columns(model.classes, scores))
+    scored = ~np.isnan(scores[:, 0])
+    done = (
+        cohort.X["task"].where(cohort.X["task"].isin(model.tasks)).groupby(cohort.visit).nunique()
+    )
+    partly = f"has {{}} of the model's {len(model.tasks)} tasks"
+    messages = [partly.format(n) if max(n, 1) < len(model.tasks) else "" for n in done]
+    return found.assign(
+        predicted=found["predicted"].where(scored),
+        recordings=np.bincount(cohort.visit),
+        message=np.where(scored, messages, "no voicing onset or offset"),
+    )

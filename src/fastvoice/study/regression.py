@@ -1,0 +1,129 @@
+"""The 2017 study: estimating a severity score from the voice."""
+
+from collections import Counter
+from collections.abc import Iterable
+from functools import partial
+from typing import Any
+
+import pandas as pd
+
+from fastvoice.models.stored import can_pack
+from fastvoice.study import metrics
+from fastvoice.study.correlations import correlation_summary, correlation_table
+from fastvoice.study.design import Design
+from fastvoice.study.folds import Progress, Trial, Validation
+from fastvoice.study.held_out import HeldOutScores
+from fastvoice.study.outcome import Study
+from fastvoice.study.permutation import fit_once, permutation_p
+from fastvoice.study.results import Checks, claim, interval_text, study_results
+from fastvoice.study.setups import Plan, connected_tasks
+from fastvoice.study.table import FeatureTable, Source
+
+
+def severity(
+    table: Source,
+    target: str,
+    *,
+    test: Source | None = None,
+    features: str | Iterable[str] | None = None,
+    tasks: str | Iterable[str] | None = None,
+    connected: str | Iterable[str] | None = None,
+    regressor: Any = None,
+    validation: Validation | None = None,
+    confounds: bool = True,
+    progress: Progress | None = None,
+) -> Study:
+    """Estimate a score from voice features, as Sztahó, Orozco-Arroyave and Vicsi (2017) do.
+
+    Parameters
+    ----------
+    table : a DataFrame or a file, with `speaker`, features and the score
+    target : the score's column. Rows without a score are left out.
+    test : another corpus to test on, which then gives the headline
+    features : sets, columns or patterns such as "read_*"; None takes the voice columns
+    tasks : the only tasks to use
+    connected : the tasks that are read texts or monologues, for the set-ups across corpora;
+        None goes by their names
+    regressor : any scikit-learn regressor, or "ridge", in place of the five-unit network
+    validation : how speakers are held out; None is 5 folds, repeated 5 times
+    confounds : whether to check what the score owes to things other than the voice
+    progress : called with the number of folds done and their total
+    """
+    design = Design.of(
+        FeatureTable.of(table),
+        None if test is None else FeatureTable.of(test, "the test table"),
+        target,
+        lambda one: one.numbers(target),
+        features=features,
+        tasks=tasks,
+        validation=validation or Validation(),
+    )
+    cohort, names = design.cohort, design.features.names
+    plan = Plan.of(design, regressor)
+    folds = design.within.run(partial(plan.within_fold, design.within), progress)
+    within = HeldOutScores(design.within, [guesses for guesses, _ in folds], plan.headline)
+    ensemble = plan.fit_headline(design.within, design.training_visits)
+    across, notes = None, []
+    if design.across:
+        spoken = connected_tasks(design.across, connected)
+        across = HeldOutScores(
+            design.across, [plan.across(design.across, ensemble, spoken)], plan.headline
+        )
+        if not spoken:
+            notes.append(
+                "The set-ups on read texts and monologues are left out, since the tables do not "
+                "both have such tasks beside others. Name them with --connected."
+            )
+    judged = [one for one in (within, across) if one]
+    sections = [one.section() for one in judged]
+    notes += [note for one in judged for note in one.notes()]
+    if not can_pack(ensemble):
+        notes.append("There is no model file: only the network and ridge are saved, not pickles.")
+
+    fit = fit_once(lambda trial, fold: plan.fit_headline(trial, fold.train))
+    headline = sections[-1]["headline"] | {
+        "permutation": permutation_p(design, lambda trial: _headline_spearman(trial, fit))
+    }
+    selected = Counter(task for _, chosen in folds for task in chosen)
+    correlations = correlation_table(cohort, names)
+    summary, points = correlation_summary(cohort, correlations)
+    checks = design.confound_checks() if confounds else None
+    results = study_results(
+        design,
+        "severity",
+        _verdict(design.target, headline, checks),
+        headline,
+        checks,
+        notes,
+        selected_tasks=[task for task in ensemble.selected_tasks_ if task],
+        task_selection={task: selected[task] / len(folds) for task in cohort.tasks},
+        within=sections[0],
+        across=sections[1] if across else None,
+        correlations=summary,
+    )
+    model = design.model(
+        ensemble, _verdict(design.target, sections[0]["headline"], checks), within.errors()
+    )
+    predictions = pd.concat([one.predictions() for one in judged], ignore_index=True)
+    return Study(results, predictions, model, correlations, points)
+
+
+def _headline_spearman(trial: Trial, fit: Any) -> float:
+    estimates = [fit(trial, f).estimate(trial.test.examples(f.test)[0]) for f in trial.folds]
+    effect = trial.gather([estimate.per_visit(estimate.effect) for estimate in estimates])
+    return float(metrics.spearman(trial.truth, effect, trial.test.weight[None, trial.tested])[0])
+
+
+def _verdict(target: str, headline: dict[str, Any], checks: Checks) -> str:
+    opening, beyond = claim(headline, "predicting the mean", checks), "spearman_beyond_sex_and_age"
+    if headline["beats_baseline"] and beyond in headline and headline[f"{beyond}_interval"][0] <= 0:
+        opening += (
+            " Sex and age may explain all of it: with them removed, the Spearman correlation is "
+            f"{interval_text(headline, beyond)}."
+        )
+    return (
+        f"{opening} For {target} in {headline['speakers']} held-out speakers, its RMSE is "
+        f"{headline['rmse']:.2f} against {headline['baseline_rmse']:.2f}, a gain of "
+        f"{interval_text(headline, 'rmse_gain')}, and its Spearman correlation is "
+        f"{interval_text(headline, 'spearman')}."
+    )

@@ -1,0 +1,108 @@
+"""A table of features, from a file or a DataFrame, with what is known of its making."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from os import PathLike
+from pathlib import Path
+from typing import TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from fastvoice.models.conditions import ROW_OPTIONS, Conditions
+from fastvoice.models.rows import Floats
+from fastvoice.settings import Settings
+from fastvoice.tables import find_column, numeric_column, read_provenance, read_table
+from fastvoice.tables.reading import load_table
+from fastvoice.tables.table import to_frame
+
+_VISIT_COLUMNS = ("visit", "session", "date")
+
+
+@dataclass(frozen=True)
+class FeatureTable:
+    """Rows of features, with their name in messages and the options that measured them.
+
+    `transitions` holds each row's spectrograms, for the CNN.
+    """
+
+    frame: pd.DataFrame
+    name: str = "the table"
+    extraction: Conditions = field(default_factory=Conditions)
+    transitions: pd.Series | None = None
+
+    @classmethod
+    def of(cls, source: "Source", name: str = "the table") -> "FeatureTable":
+        """Read a file, or give a DataFrame the same spelling of names, sexes and dates."""
+        if isinstance(source, FeatureTable):
+            return source
+        if isinstance(source, pd.DataFrame):
+            frame, provenance = to_frame(load_table(source).columns), source.attrs.get("provenance")
+        else:
+            frame, provenance = read_table(source), read_provenance(source)
+            name = Path(source).name
+        if not provenance or "settings" not in provenance:
+            return cls(frame, name)
+        rows = {k: v for k, v in provenance.get("rows", {}).items() if v and k in ROW_OPTIONS}
+        return cls(frame, name, Conditions(Settings.of(**provenance["settings"]), rows))
+
+    @property
+    def simulated(self) -> bool:
+        return bool(self.text("simulated").str.lower().isin(["yes", "true", "1"]).any())
+
+    def find(self, name: str) -> str:
+        """Give the table's own spelling of a column that it must have."""
+        try:
+            return find_column(self.frame.columns, name)
+        except ValueError as error:
+            raise ValueError(f"{self.name}: {error}") from None
+
+    def text(self, name: str) -> pd.Series:
+        """Give a column as text, empty where a cell or the whole column is missing."""
+        cells = self.frame.get(self._spelling(name), pd.Series("", self.frame.index))
+        return cells.convert_dtypes().astype("string").str.strip().fillna("").astype(object)
+
+    def numbers(self, name: str) -> Floats:
+        """Give a column as numbers, NaN where missing or infinite. Other text is an error."""
+        values = numeric_column(self.frame, self.find(name))
+        return np.where(np.isfinite(values), values, np.nan)
+
+    def features(self, names: Sequence[str], trained_on: Conditions | None = None) -> pd.DataFrame:
+        """Give these columns as numbers, however this table spells them."""
+        spelled = {name: self._spelling(name) for name in names}
+        if missing := [name for name, found in spelled.items() if found is None]:
+            fix = f"; run {trained_on.command()}" if trained_on and trained_on.settings else ""
+            raise ValueError(f"{self.name} lacks the features {listing(missing)}{fix}")
+        columns = self.frame[list(spelled.values())]
+        for name in columns.select_dtypes(exclude="number"):
+            self.numbers(name)  # Names the cell that is no number.
+        values = columns.to_numpy(float, na_value=np.nan)
+        values = np.where(np.isfinite(values), values, np.nan)
+        return pd.DataFrame(values, index=self.frame.index, columns=list(names))
+
+    def _spelling(self, name: str) -> str | None:
+        alike = (column for column in self.frame if column.casefold() == name.casefold())
+        return name if name in self.frame else next(alike, None)
+
+    def dates(self) -> pd.Series:
+        """Give each row's day, NaT where there is none or it is not a date."""
+        return pd.to_datetime(self.text("date").str[:10], format="%Y-%m-%d", errors="coerce")
+
+    def visit_names(self) -> pd.Series:
+        """Tell a speaker's visits apart by `visit`, or else `session`, or else the day."""
+        name = next((name for name in _VISIT_COLUMNS if self.text(name).any()), "visit")
+        days = self.dates().dt.strftime("%Y-%m-%d")
+        return days.fillna(self.text(name)) if name == "date" else self.text(name)
+
+    def failed(self) -> pd.Series:
+        return self.text("status") == "failed"
+
+
+Source: TypeAlias = FeatureTable | pd.DataFrame | str | PathLike[str]
+
+
+def listing(names: Iterable[object], most: int = 6) -> str:
+    """Join names for a message, cutting a long list short."""
+    texts = [str(name) for name in names]
+    rest = f" and {len(texts) - most} more" if len(texts) > most + 1 else ""
+    return ", ".join(texts[:most] if rest else texts) + rest

@@ -1,0 +1,140 @@
+"""A study's corpora, each given as a table of features or as a manifest of recordings."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from fastvoice.corpus.api import Progress
+from fastvoice.corpus.inputs import is_manifest
+from fastvoice.features.catalogue import catalogue
+from fastvoice.models.conditions import Conditions
+from fastvoice.settings import DEFAULT_SETS, Settings
+from fastvoice.study import FeatureTable
+from fastvoice.study.columns import as_names, choose_features, sets_holding
+from fastvoice.study.design import check_separate, check_tasks
+from fastvoice.tables import recordings_root
+from fastvoice.workflows.recordings import Extractor, recording_files
+
+PathLike = str | os.PathLike[str]
+# Beside paths to audio, fewer unknown numbers than this are clinical data rather than features.
+_FEWEST_FOREIGN_FEATURES = 10
+
+
+class Corpora(NamedTuple):
+    table: FeatureTable
+    test: FeatureTable | None = None
+    enhanced_test: FeatureTable | None = None
+
+
+def load_corpora(
+    table: PathLike,
+    target: str,
+    *,
+    test: PathLike | None = None,
+    features: str | Iterable[str] | None = None,
+    tasks: str | Iterable[str] | None = None,
+    default_sets: tuple[str, ...] = DEFAULT_SETS,
+    enhanced: bool = False,
+    transitions: bool = False,
+    jobs: int | None = None,
+    progress: Progress | None = None,
+) -> Corpora:
+    """Read the tables of a study, extracting those that are only manifests.
+
+    Two manifests are extracted within the band that they share. A manifest beside a table is
+    extracted with the table's settings.
+
+    Parameters
+    ----------
+    table, target, test, features, tasks : as `severity` and `classify` take them
+    default_sets : the sets to extract if `features` is None
+    enhanced : whether to measure a test manifest once more, after logMMSE enhancement
+    transitions : whether to add the CNN's spectrograms, for which the recordings must be at hand
+    jobs, progress : as `extract_corpus` takes them
+    """
+    wanted = None if features is None else as_names(features)
+    given = [_Corpus.read(Path(path), target, wanted) for path in (table, test) if path is not None]
+    chosen = check_tasks(tasks, [corpus.table for corpus in given])
+    if test is not None:
+        check_separate(*(corpus.table.text("speaker") for corpus in given))
+        if given[0].path.name == given[1].path.name:
+            given = [corpus.named(corpus.path.resolve().parent.name) for corpus in given]
+    extractor = Extractor(jobs, progress)
+
+    like = next((c.table.extraction for c in given if c.table.extraction.settings), None)
+    if like is None and not all(corpus.is_measured for corpus in given):
+        settings = Settings.of(features=sets_holding(wanted or ()) or default_sets)
+        like = Conditions(replace(settings, band=_shared_band(given, chosen, extractor)))
+    corpora = [
+        c if c.is_measured or not like else c.measured(extractor, chosen, like) for c in given
+    ]
+    if enhanced and like and test is not None and not given[1].is_measured:
+        corpora.append(given[1].measured(extractor, chosen, like, enhance=True))
+    if not transitions:
+        return Corpora(*(corpus.table for corpus in corpora))
+    return Corpora(*(extractor.with_transitions(c.table, c.files(chosen)) for c in corpora))
+
+
+@dataclass(frozen=True)
+class _Corpus:
+    path: Path
+    table: FeatureTable
+    root: Path
+    is_measured: bool = True
+
+    @classmethod
+    def read(cls, path: Path, target: str, wanted: list[str] | None) -> "_Corpus":
+        if path.is_dir() or (not is_manifest(path) and path.suffix):
+            raise ValueError(
+                f"{path} is not a table: give a .csv, .tsv, .xlsx or .parquet file of features, or "
+                "a manifest that lists the recordings, with path, speaker and the target"
+            )
+        corpus = cls(path, FeatureTable.of(path), recordings_root(path))
+        corpus.table.find("speaker")
+        return replace(
+            corpus, is_measured=corpus._holds_features(corpus.table.find(target), wanted)
+        )
+
+    def _holds_features(self, target: str, wanted: list[str] | None) -> bool:
+        frame = self.table.frame
+        voice = [name for name, column in catalogue().items() if column.role == "voice"]
+        if "path" not in frame or frame.columns.isin(voice).any():
+            return True
+        if wanted is not None and "all" not in wanted:
+            return not sets_holding(wanted)
+        foreign = len(choose_features(frame, target).names)
+        at_hand = any(Path(file).is_file() for file in self.files(None)[:100])
+        return foreign >= (_FEWEST_FOREIGN_FEATURES if at_hand else 1)
+
+    def named(self, folder: str) -> "_Corpus":
+        return replace(self, table=replace(self.table, name=f"{folder}/{self.table.name}"))
+
+    def files(self, tasks: list[str] | None) -> pd.Series:
+        """Give the file of each row that is in `tasks`."""
+        files = recording_files(self.table, self.root)
+        return files if tasks is None else files[self.table.text("task").isin(tasks)]
+
+    def measured(
+        self, extractor: Extractor, tasks: list[str] | None, like: Conditions, **changes: Any
+    ) -> "_Corpus":
+        files = self.files(tasks)
+        if files.empty:
+            raise ValueError(f"{self.table.name} lists no recording of the chosen tasks")
+        manifest = self.table.frame.loc[files.index].assign(path=files)
+        table = FeatureTable.of(extractor.frame(manifest, like, **changes), self.table.name)
+        return _Corpus(self.path, table, Path())
+
+
+def _shared_band(given: list[_Corpus], tasks: list[str] | None, extractor: Extractor) -> Any:
+    """Measure the bandwidth of two manifests, with the cheapest set."""
+    if len(given) < 2 or any(corpus.is_measured for corpus in given):
+        return None
+    survey = Conditions(Settings(features=("voicing",)))
+    first, second = (
+        survey.measured(c.measured(extractor, tasks, survey).table.frame) for c in given
+    )
+    return first.shared_band(second)
