@@ -15,10 +15,11 @@ cdef enum:
     MOST_GATE_BINS = 256
 
 cdef float SMOOTHING = 0.96  # Weight of the last frame in the a priori SNR.
-cdef float LEAST_PRIOR = 0.00316
+cdef float LEAST_PRIOR = 0.00316  # -25 dB
 cdef float MOST_SNR = 1e6
 cdef float GATE = 0.075  # Mean log likelihood ratio of speech below which a frame is a silence.
 cdef float UPDATE = 0.02  # Weight of each silence in the noise estimate.
+cdef float LULL = 0.25  # A silence with less than this share of the expected power.
 cdef float LEAST_NOISE = 1e-36
 
 
@@ -67,12 +68,13 @@ def cut_frames(
         _cut(x, window, frames, live)
 
 
-cdef cloned_void _split(
-    float *spectrum, const float *noise, float *speech, float *power, Py_ssize_t bins,
-    float *odds, float *evidence, Py_ssize_t gate_bins,
+cdef cloned_void _apply_loss(
+    float *spectrum, const float *noise, float *speech, float *power, float *odds,
+    float *evidence, Py_ssize_t bins,
 ) noexcept nogil:
     cdef Py_ssize_t k
     cdef float per_noise, snr, prior, wiener, v, p, squared, loss
+    # Locals of type float: the loop vectorises only if nothing in it is a double or a global.
     cdef float smoothing = SMOOTHING, least = LEAST_PRIOR, most = MOST_SNR, tiny = LEAST_NOISE
     cdef float one = 1, zero = 0
     for k in range(bins):
@@ -99,7 +101,7 @@ cdef bint _is_silence(const float *odds, const float *evidence, Py_ssize_t bins)
     cdef double products[LANES]
     cdef double ratio = total(evidence, bins)
     cdef Py_ssize_t k
-    for k in range(LANES):
+    for k in range(LANES):  # Products spare all but a few logarithms, and cannot overflow.
         products[k] = 1
     for k in range(bins):
         products[k % LANES] *= odds[k]
@@ -119,9 +121,10 @@ def isolate_noise(
     """Scale each of `spectra` (real and imaginary parts in turn) to the part that logMMSE removes.
 
     `noise` and `speech` carry the powers of the noise and of the last frame's speech. Live frames
-    that are silences, judged by their first `gate_bins`, update `noise`. Gives their number.
+    that are silences, judged by their first `gate_bins`, update `noise`. Gives their number, and
+    that of the lulls among them.
     """
-    cdef Py_ssize_t frame, k, silences = 0, bins = noise.shape[0]
+    cdef Py_ssize_t frame, k, silences = 0, lulls = 0, bins = noise.shape[0]
     if not 0 < gate_bins <= min(bins, MOST_GATE_BINS) or live.shape[0] != spectra.shape[0]:
         raise ValueError("gate_bins must be among the bins, and live needs a value per frame")
     if (spectra.shape[1], speech.shape[0], scratch.shape[0], scratch.shape[1]) != (
@@ -133,14 +136,13 @@ def isolate_noise(
     cdef float *evidence = &scratch[2, 0]
     with nogil:
         for frame in range(spectra.shape[0]):
-            _split(
-                &spectra[frame, 0], &noise[0], &speech[0], power, bins, odds, evidence, gate_bins
-            )
+            _apply_loss(&spectra[frame, 0], &noise[0], &speech[0], power, odds, evidence, bins)
             if live[frame] and _is_silence(odds, evidence, gate_bins):
                 silences += 1
+                lulls += total(power, gate_bins) < LULL * total(&noise[0], gate_bins)
                 for k in range(bins):
                     noise[k] += UPDATE * (power[k] - noise[k])
-    return silences
+    return silences, lulls
 
 
 cdef cloned_void _subtract(

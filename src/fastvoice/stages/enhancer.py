@@ -8,13 +8,12 @@ import numpy as np
 from fastvoice.errors import unknown_name
 from fastvoice.kernels.logmmse import cut_frames, isolate_noise, subtract_frames
 from fastvoice.settings import NOISE_RULES
-from fastvoice.stages.noise import Floats, Stretch, first_noise, quietest_noise
-from fastvoice.stages.spectra import hann
+from fastvoice.stages.noise import Floats, Stretch, first_noise, quietest_noise, sine_window
 
 HOP_S = 0.016
 STRETCH = 32  # Frames handled at once. They lie on a fixed grid, so chunking cannot matter.
 LOOK_AHEAD = 6  # Stretches searched for noise.
-PATIENCE = 2  # Stretches without a silence, after which the noise is sought afresh.
+PATIENCE = 2  # Stretches without a silence after which, as after a lull, noise is sought afresh.
 GATE_BINS = 128  # Silences are judged below 4 kHz, so that the sample rate has no say.
 
 _QUICK_HOPS = sorted(2**a * 3**b * 5**c for a, b, c in product(range(1, 14), range(6), range(4)))
@@ -32,7 +31,7 @@ class Enhancer:
             raise unknown_name("noise rule", noise, NOISE_RULES)
         self._seeks_quietest = noise == "quietest"
         self._hop = hop = min(_QUICK_HOPS, key=lambda hop: abs(hop - HOP_S * sample_rate))
-        self._window = np.sqrt(hann(2 * hop)).astype(np.float32)
+        self._window = sine_window(2 * hop)
         self._frames = np.empty((STRETCH, 2 * hop), dtype=np.float32)
         self._scratch = np.empty((3, hop + 1), dtype=np.float32)
         self._speech = np.zeros(hop + 1, dtype=np.float32)
@@ -56,7 +55,7 @@ class Enhancer:
         while len(samples) >= (room := len(self._input) - self._filled):
             self._input[self._filled :], samples = samples[:room], samples[room:]
             self._analyse()
-            while self._ahead and (len(self._ahead) >= self._stretches_needed()):
+            while self._ahead and len(self._ahead) >= self._stretches_needed():
                 ready.append(self._release())
         self._input[self._filled : self._filled + len(samples)] = samples
         self._filled += len(samples)
@@ -91,6 +90,7 @@ class Enhancer:
             return
         noise = quietest_noise(self._ahead)
         self._noise = self._noise if noise is None else noise
+        # Once the end is in view, searching again would only see less.
         self._patience = PATIENCE if len(self._ahead) >= LOOK_AHEAD else LOOK_AHEAD
 
     def _release(self) -> Floats:
@@ -103,7 +103,10 @@ class Enhancer:
         self._patience -= 1
         if self._noise is not None:
             state = self._noise, self._speech, self._scratch, min(GATE_BINS, hop)
-            if isolate_noise(stretch.spectra.view(np.float32), stretch.live, *state):
+            silences, lulls = isolate_noise(stretch.spectra.view(np.float32), stretch.live, *state)
+            if lulls > STRETCH // 4:
+                self._patience = 0
+            elif silences:
                 self._patience = max(self._patience, PATIENCE)
             np.fft.irfft(stretch.spectra, norm="ortho", out=self._frames)
             subtract_frames(self._frames, self._window, samples)
