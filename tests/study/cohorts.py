@@ -3,7 +3,11 @@
 import numpy as np
 import pandas as pd
 
+from fastvoice.settings import Settings
+from fastvoice.study import Validation
+
 FEATURES = ["voiced_ratio", "rpde", "dfa_alpha"]
+QUICK = Validation(folds=3, repeats=1)
 
 
 def cohort(seed=0, *, speakers=30, tasks=4, planted=(), strength=1.0, prefix="s", takes=1):
@@ -43,3 +47,10 @@ def with_recording_columns(table, seed=0):
         date=days.strftime("%Y-%m-%d")[speaker],
         **background,
     )
+
+
+def as_extracted(table, high_hz=8000, rows=None, **settings):
+    """Make a table look as if `extract` had measured it."""
+    table = table.assign(bandwidth_low_hz=0, bandwidth_high_hz=high_hz)
+    table.attrs["provenance"] = {"settings": Settings.of(**settings).to_dict(), "rows": rows or {}}
+    return table

@@ -32,6 +32,7 @@ SETUPS = {
     "task": [(False, True), (False, False)],
     "sex_task": [(True, True), (False, True), (False, False)],
 }
+MIN_SPEAKERS = 8
 Group = tuple[str, str]  # Sex and task, each empty where the group does not depend on it.
 
 
@@ -81,7 +82,7 @@ class TaskEnsemble(RegressorMixin, BaseEstimator):
         regressor: Any = None,
         setup: str = "task",
         select_tasks: bool = True,
-        min_speakers: int = 8,
+        min_speakers: int = MIN_SPEAKERS,
     ) -> None:
         self.regressor = regressor
         self.setup = setup

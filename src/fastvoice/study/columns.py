@@ -144,7 +144,8 @@ def _objection(table: pd.DataFrame, name: str, target: str) -> str | None:
     for reason, listed in _NOT_VOICE_NAMES.items():
         if "_".join(words) in listed.split():
             return reason
-    if len(target) > 2 and f"_{'_'.join(_words(target))}_" in f"_{'_'.join(words)}_":
+    own, targets = (re.sub(r"[\W_]+", "_", text).casefold() for text in (name, target))
+    if len(target) > 2 and (own.startswith(f"{targets}_") or own.endswith(f"_{targets}")):
         return "named after the target"
     cells = table[name]
     if cells.dtype.kind not in "fi":  # A stray cell makes text of a column, and is an error later.

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fastvoice.models.ensemble import MIN_SPEAKERS
 from fastvoice.models.file import RANGES
 from fastvoice.models.rows import Floats, Scaler, equal_shares
 from fastvoice.study import metrics
@@ -99,6 +100,12 @@ class HeldOutScores:
         cohort, notes = self.trial.test, []
         if unseen := sorted(set(cohort.tasks) - set(self.trial.train.tasks)):
             notes.append(f"Tasks of {cohort.table.name} unseen in training: {listing(unseen)}.")
+        speakers = cohort.X.groupby("task")["speaker"].nunique().drop("", errors="ignore")
+        if cohort is self.trial.train and len(speakers) > 1 and speakers.min() < MIN_SPEAKERS:
+            notes.append(
+                f"Tasks with under {MIN_SPEAKERS} speakers get no regressor of their own, and count "
+                f"only for a speaker who has no other: {listing(speakers.index[speakers < MIN_SPEAKERS])}."
+            )
         for (regressor, setup, tasks), visits in self.visits.items():
             if (regressor, tasks) == (self.headline.regressor, "all") and visits[..., 2].any():
                 notes.append(

@@ -1,0 +1,66 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import fastvoice as fv
+from fastvoice.study import Validation, classify, severity
+from tests.study.cohorts import cohort, with_recording_columns
+
+ONE_SPLIT = Validation(split=0.3)
+DAYS = np.array([f"2024-03-{day:02d}" for day in range(1, 9)])
+PLANTS = {
+    "age": lambda t, ill: {"age": t["age"] + 25 * ill},
+    "sex": lambda t, ill: {"sex": np.where(ill, "M", "F")},
+    "sample_rate": lambda t, ill: {"sample_rate": np.where(ill, 44100, 16000)},
+    "duration": lambda t, ill: {"duration_s": t["duration_s"] + 5 * ill * (t["task"] == "t1")},
+    # Neither group is earlier: they come on alternate days.
+    "date": lambda t, ill: {"date": DAYS[pd.factorize(t["speaker"])[0] % 4 * 2 + ill]},
+    "background": lambda t, ill: {"background_0_250_db": t["background_0_250_db"] + 9 * ill},
+}
+
+
+def found(results):
+    return [confound["name"] for confound in results["confounds"]]
+
+
+@pytest.mark.parametrize(("study", "target"), [(classify, "label"), (severity, "updrs")])
+@pytest.mark.parametrize("name", PLANTS)
+def test_each_confound_is_found_alone(study, target, name):
+    table = with_recording_columns(cohort(speakers=50, tasks=2))
+    table = table.assign(**PLANTS[name](table, table["label"].eq("PD").to_numpy()))
+    assert found(study(table, target, features="rpde", validation=ONE_SPLIT).results) == [name]
+
+
+def test_tests_are_per_speaker_and_corrected_by_holm():
+    table = with_recording_columns(cohort(tasks=1))
+    once, often = (
+        severity(rows, "updrs", validation=ONE_SPLIT).results["confound_checks"]
+        for rows in (table, pd.concat([table] * 8))
+    )
+    assert [check["p"] for check in once] == [check["p"] for check in often]
+    ordered = sorted(once, key=lambda check: check["p"])
+    expected = np.maximum.accumulate([(6 - i) * check["p"] for i, check in enumerate(ordered)])
+    assert [check["p_holm"] for check in ordered] == pytest.approx(expected.clip(max=1))
+
+
+def test_what_a_table_lacks_is_not_assessable():
+    table = cohort(tasks=1).assign(sample_rate=16000, background_dbfs=np.nan)
+    checks = severity(table, "updrs", validation=ONE_SPLIT).results["confound_checks"]
+    status = {check["name"]: check["status"] for check in checks}
+    assert [status[name] for name in ("background", "date", "duration")] == ["not assessable"] * 3
+    assert status["sample_rate"] == "constant"
+
+
+def test_the_test_corpus_is_checked_too():
+    other = cohort(1, prefix="x", tasks=1)
+    other["age"] += 40 * (other["label"] == "PD")
+    results = classify(cohort(tasks=1), "label", test=other, validation=ONE_SPLIT).results
+    assert [(c["name"], c["table"]) for c in results["confounds"]] == [("age", "the test table")]
+
+
+@pytest.mark.parametrize(
+    ("corpus", "expected"), [("italian", {"background", "sample_rate"}), ("phone", {"age"})]
+)
+def test_the_known_confounds_of_real_corpora(data, corpus, expected):
+    table = fv.extract_corpus(data / corpus / "manifest.csv", features="voicing")
+    assert expected <= set(found(classify(table, "label", validation=ONE_SPLIT).results))

@@ -1,0 +1,74 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from fastvoice.study import predict_table, severity
+from tests.study.cohorts import FEATURES, QUICK, as_extracted, cohort
+
+PLANTED = {"planted": [0, 1], "strength": 2}
+
+
+@pytest.fixture(scope="module")
+def model():
+    table = as_extracted(cohort(speakers=100, **PLANTED))
+    return severity(table, "updrs", validation=QUICK, confounds=False).model
+
+
+@pytest.mark.parametrize("tasks", [["t0", "t1", "t2", "t3"], ["t0"], ["t3"]])
+def test_the_range_holds_nine_in_ten_new_speakers_whatever_their_tasks(model, tasks):
+    new = cohort(1, speakers=400, **PLANTED)
+    found = predict_table(model, new[new["task"].isin(tasks)].drop(columns="updrs"))
+    truth = new.groupby("speaker", sort=False)["updrs"].first().to_numpy()
+    assert 0.8 < np.mean((found["low"] <= truth) & (truth <= found["high"])) < 0.97
+    assert found["message"].str.contains("range is wider").all() == (len(tasks) == 1)
+
+
+def test_a_speaker_is_predicted_the_same_alone_in_any_order_and_whatever_the_score(model):
+    new = cohort(1, **PLANTED)
+    alone = new[new["speaker"] == "s07"][::-1].assign(updrs=range(4))
+    together = predict_table(model, new).set_index("speaker")["predicted"]
+    assert predict_table(model, alone)["predicted"].item() == pytest.approx(together["s07"])
+
+
+def test_every_speaker_gets_a_row_that_says_what_was_wrong(model):
+    new = as_extracted(cohort(1, speakers=7, tasks=2)).assign(status="ok", message="")
+    new.loc[[0, 1], ["status", "message"]] = "failed", "not audio"
+    new.loc[[2, 3], FEATURES] = np.nan
+    new.loc[[4, 5], "bandwidth_high_hz"] = 3400
+    new.loc[[6, 7], "task"] = "whistle"
+    found = predict_table(model, new)
+    assert list(found["status"]) == ["failed"] * 3 + ["ok"] * 4
+    assert list(found["predicted"].isna()) == [True] * 3 + [False] * 4
+    causes = "not audio", "no feature has a value", "narrower band", "unseen in training: whistle"
+    for message, cause in zip(found["message"], causes, strict=False):
+        assert cause in message
+
+
+def test_dates_give_a_row_per_visit(model):
+    new = cohort(1, speakers=2)
+    visits = pd.concat([new.assign(date="2024-05-01 09:30"), new.assign(date="1.6.2024")])
+    found = predict_table(model, visits)
+    assert list(found["date"]) == ["2024-05-01"] * 2 + ["2024-06-01"] * 2
+
+
+def test_rows_without_a_speaker_or_a_task(model):
+    new = cohort(1, speakers=3, tasks=1)
+    bare = predict_table(model, new[FEATURES], task="t0")
+    assert list(bare["speaker"]) == ["row 1", "row 2", "row 3"]
+    assert list(bare["predicted"]) == list(predict_table(model, new)["predicted"])
+    with pytest.raises(ValueError, match="no task 'x'; it has t0, t1"):
+        predict_table(model, new[FEATURES], task="x")
+
+
+@pytest.mark.parametrize(
+    ("table", "message"),
+    [
+        (as_extracted(cohort(), 4000), "bandwidths differ.*fastvoice extract .* --band 0-3600"),
+        (as_extracted(cohort(), enhance=True), "enhance is False.*fastvoice extract"),
+        (cohort().drop(columns="rpde"), "lacks the features rpde"),
+        (cohort().assign(rpde="high"), "write a number there"),
+    ],
+)
+def test_a_table_that_does_not_match_is_refused(model, table, message):
+    with pytest.raises(ValueError, match=message):
+        predict_table(model, table)
