@@ -4,6 +4,7 @@ Each imports its package when first called, and raises ImportError if that is mi
 """
 
 import importlib.util
+import re
 import sys
 import types
 from contextlib import contextmanager
@@ -80,6 +81,44 @@ def praat_voice_report(source, rate=None, *, cpps=False):
     cepstrogram = call(part, "To PowerCepstrogram", 60, 0.002, 5000, 50)
     search = (60, 330, 0.05, "Parabolic", 0.001, 0, "Straight", "Robust")
     return report, call(cepstrogram, "Get CPPS", "no", 0.01, 0.001, *search)
+
+
+# Our column for each line of Praat's report, and the factor that gives our unit.
+PRAAT_LINES = {
+    "jitter_local_pct": ("Jitter (local)", 1),
+    "jitter_absolute_us": ("Jitter (local, absolute)", 1e6),
+    "jitter_rap_pct": ("Jitter (rap)", 1),
+    "jitter_ppq5_pct": ("Jitter (ppq5)", 1),
+    "jitter_ddp_pct": ("Jitter (ddp)", 1),
+    "shimmer_local_pct": ("Shimmer (local)", 1),
+    "shimmer_db": ("Shimmer (local, dB)", 1),
+    "shimmer_apq3_pct": ("Shimmer (apq3)", 1),
+    "shimmer_apq5_pct": ("Shimmer (apq5)", 1),
+    "shimmer_apq11_pct": ("Shimmer (apq11)", 1),
+    "shimmer_dda_pct": ("Shimmer (dda)", 1),
+    "hnr_db": ("Mean harmonics-to-noise ratio", 1),
+    "pitch_median_hz": ("Median pitch", 1),
+    "pitch_mean_hz": ("Mean pitch", 1),
+    "pitch_sd_hz": ("Standard deviation", 1),
+    "pitch_min_hz": ("Minimum pitch", 1),
+    "pitch_max_hz": ("Maximum pitch", 1),
+    "voice_breaks": ("Number of voice breaks", 1),
+    "voice_breaks_pct": ("Degree of voice breaks", 1),
+}
+
+
+def parse_voice_report(report):
+    """Read the text of Praat's report into our columns and units, NaN where it is undefined."""
+    lines = dict(re.findall(r"^ +([^:\n]+): (-?\d[\d.eE+-]*)", report, re.MULTILINE))
+    return {
+        name: float(lines.get(line, "nan")) * scale for name, (line, scale) in PRAAT_LINES.items()
+    }
+
+
+def praat_voice_measures(source, rate=None, *, cpps=False):
+    """Praat's voice report and CPPS, as a dict under our column names."""
+    report, cpps_db = praat_voice_report(source, rate, cpps=cpps)
+    return parse_voice_report(report) | {"cpps_db": cpps_db}
 
 
 @cache

@@ -1,6 +1,7 @@
 """The measures of Praat's voice report, and CPPS."""
 
 from math import inf, log2, nan
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -69,7 +70,8 @@ class _Pitch:
 
     def __init__(self) -> None:
         self._moments, self._lowest, self._highest = Moments(), inf, 0.0
-        self._bins, self._counts = np.empty(0), np.empty(0)
+        self._bins = np.empty(0)
+        self._counts: NDArray[Any] = np.empty(0)
 
     def add(self, f0: NDArray[np.float64]) -> None:
         self._moments.add(f0)
@@ -120,7 +122,7 @@ class _Breaks:
 class Set(FeatureSet):
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
-        self._perturbation, self._harmonicity = Perturbation(), Moments(2)
+        self._perturbation, self._hnr, self._cpps = Perturbation(), Moments(), Moments()
         self._pitch, self._breaks = _Pitch(), _Breaks(settings.f0_min)
 
     def add(self, batch: Batch) -> None:
@@ -129,11 +131,9 @@ class Set(FeatureSet):
         self._perturbation.add(batch)
         self._pitch.add(batch.frames.f0[batch.frames.voiced])
         self._breaks.add(batch)
-        voice = batch.shared(steady_voice)
-        frames = voice.usable.nonzero()[0]
-        rows = np.empty((len(frames), 2))
-        rows[:, 0], rows[:, 1] = harmonics_to_noise(voice, frames), _cpps(voice, frames)
-        self._harmonicity.add(rows)
+        filtered = self.settings.enhance or self.settings.band is not None
+        self._hnr.add(harmonics_to_noise(batch, filtered=filtered))
+        self._cpps.add(_cpps(batch.shared(steady_voice)))
 
     def values(self, totals: Totals) -> list[float]:
         mean = {name: row[0] for name, row in self._perturbation.functionals().items()}
@@ -149,14 +149,15 @@ class Set(FeatureSet):
             mean["apq5"],
             mean["apq11"],
             3 * mean["apq3"],
-            *self._harmonicity.functionals()[0].tolist(),
+            *(float(moments.functionals()[0, 0]) for moments in (self._hnr, self._cpps)),
             *self._pitch.values(),
             *self._breaks.values(),
         ]
 
 
-def _cpps(voice: SteadyVoice, frames: NDArray[np.intp]) -> NDArray[np.float64]:
+def _cpps(voice: SteadyVoice) -> NDArray[np.float64]:
     """Let one frame stand for the two to four around it: its window is 100 ms long."""
+    frames = voice.usable.nonzero()[0]
     step = min(max(len(frames) // 50, 2), 4)
     middles = np.minimum(np.arange(step // 2, len(frames) + step // 2, step), len(frames) - 1)
     return cepstral_prominence(voice, frames[middles]).repeat(step)[: len(frames)]

@@ -6,10 +6,3 @@ MARGIN: int
 def mark_cycles(
     x: NDArray[np.float32], periods: NDArray[np.float64], runs: NDArray[np.intp], hop: int
 ) -> NDArray[np.float64]: ...
-def periodicity(
-    x: NDArray[np.float32],
-    periods: NDArray[np.float64],
-    frames: NDArray[np.intp],
-    hop: int,
-    width: int,
-) -> NDArray[np.float64]: ...

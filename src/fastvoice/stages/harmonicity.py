@@ -6,23 +6,38 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastvoice.kernels import cepstrum
-from fastvoice.kernels.cycles import MARGIN, periodicity
-from fastvoice.stages.frames import HOP, RATE
-from fastvoice.stages.steady import SteadyVoice
+from fastvoice.kernels.correlation import periodicity
+from fastvoice.kernels.cycles import MARGIN
+from fastvoice.stages.batches import Batch
+from fastvoice.stages.frames import FRAME_RATE, HOP, RATE
+from fastvoice.stages.steady import SteadyVoice, steady_voice
 
 HNR_LIMIT_DB = 60.0  # Past it, the correlation is too close to 1 for single precision.
-_HNR_WINDOW = RATE // 60
+_HNR_WINDOW_HZ = 60  # The window is one period of this.
 _WINDOW_LENGTH = RATE // 10
-_WINDOW = np.exp(-48 * np.linspace(-0.5, 0.5, _WINDOW_LENGTH + 2)[1:-1] ** 2) - exp(-12)
-_WINDOW = _WINDOW.astype(np.float32)
+_GAUSSIAN = np.exp(-48 * np.linspace(-0.5, 0.5, _WINDOW_LENGTH + 2)[1:-1] ** 2) - exp(-12)
+_WINDOW = _GAUSSIAN.astype(np.float32)
 _EMPHASIS = exp(-2 * pi * 50 / RATE)
 _BINS = cepstrum.CEPSTRUM_LENGTH // 2 + 1  # Those up to 5 kHz.
 _FRAMES_AT_ONCE = 32  # Their spectra fit in the processor's cache.
+# In a band that the recording lacks, rounding errors would set the spectrum, and gain would move
+# CPPS. A fixed pseudo-random noise, 90 dB below the voice, covers them.
+_NOISE = np.arange(_FRAMES_AT_ONCE * _WINDOW_LENGTH) ** 2 * pi % 1 - 0.5
+_DITHER = _WINDOW * (1e-4 * _NOISE).astype(np.float32).reshape(_FRAMES_AT_ONCE, -1)
 
 
-def harmonics_to_noise(voice: SteadyVoice, frames: NDArray[np.intp]) -> NDArray[np.float64]:
-    """Give the HNR of `frames` in dB, NaN for one that does not repeat at the tracker's period."""
-    r = periodicity(voice.samples, voice.periods, frames, HOP, _HNR_WINDOW)
+def harmonics_to_noise(batch: Batch, *, filtered: bool) -> NDArray[np.float64]:
+    """Give the HNR of each steady frame in dB, NaN if it does not repeat at the tracker's period.
+
+    Noise above 8 kHz counts too, unless the recording is to be measured as `filtered`.
+    """
+    voice = batch.shared(steady_voice)
+    frames = voice.usable.nonzero()[0]
+    samples, rate = batch.source()
+    centres = frames * rate // FRAME_RATE
+    if filtered or rate <= RATE:
+        samples, rate, centres = voice.samples, RATE, frames * HOP + MARGIN
+    r = periodicity(samples, centres, voice.periods[frames] * (rate / RATE), rate // _HNR_WINDOW_HZ)
     r[r <= 0] = np.nan
     return 10 * np.log10(r / np.maximum(1 - r, r * 10 ** (-HNR_LIMIT_DB / 10)))
 
@@ -36,9 +51,10 @@ def cepstral_prominence(voice: SteadyVoice, frames: NDArray[np.intp]) -> NDArray
         part = slice(first, first + _FRAMES_AT_ONCE)
         tapered = buffer[: len(starts[part])]
         cepstrum.cut_frames(voice.samples, starts[part], _WINDOW, _EMPHASIS, tapered)
+        tapered += _DITHER[: len(tapered)]
         # NumPy stays in single precision only in the direction that it scales.
         levels = np.abs(np.fft.rfft(tapered, norm="forward")[:, :_BINS])
-        levels += np.float32(1e-12)
+        levels += np.float32(1e-15)  # Rounding can still leave a bin at zero.
         cepstra = np.fft.irfft(np.log(levels, out=levels).astype(np.complex64))
-        cepstrum.peak_prominences(cepstra, prominences[part])
+        cepstrum.peak_prominences(np.asarray(cepstra, np.float32), prominences[part])
     return prominences
