@@ -39,7 +39,7 @@ class LongTermSpectrum:
 
     def __init__(self) -> None:
         self._sum: NDArray[np.float64] | float = 0.0
-        self._count, self._rate, self._highest_f0 = 0, 0, 0.0
+        self._count, self._rate, self._usual_f0 = 0, 0, 0.0
         self._of_speech = False
         self._window = np.zeros(0, dtype=np.float32)
 
@@ -66,7 +66,8 @@ class LongTermSpectrum:
         spectra += 1e-18 * spectra.max() + 1e-300
         self._sum += np.add.reduce(np.log10(spectra))
         self._count += len(starts)
-        self._highest_f0 = float(np.fmax.reduce(frames.f0[chosen], initial=self._highest_f0))
+        if pitches := sorted(f0 for f0 in frames.values[chosen, 0].tolist() if f0 > 0):
+            self._usual_f0 = max(self._usual_f0, pitches[len(pitches) // 2])
 
     def limits(self) -> tuple[float, float, float]:
         """Give the band's low and high edge in Hz, and how far it stands above its floor in dB."""
@@ -78,7 +79,7 @@ class LongTermSpectrum:
         level -= peak
         # Nothing lies below a voice's fundamental, so a low cut shows only where it removes that.
         low = int((level > -_MISSING_FUNDAMENTAL_DB).argmax()) * bin_hz
-        low = low if low > self._highest_f0 > 0 else 0.0
+        low = low if low > self._usual_f0 > 0 else 0.0
         high = int((level > -_EMPTY_DB).nonzero()[0][-1])
         stop = len(level)
         while stop := self._cliff(level[:stop], bin_hz, peak, is_low_cut=low > 0):

@@ -27,7 +27,7 @@ class SpeechMarker:
 
     def push(self, pitch: NDArray[np.float32], *, last: bool = False) -> Frames:
         """Take rows of (F0, confidence), whose audio is on the tape."""
-        samples = self._tape.read((self._taken - 1) * HOP, (self._taken + len(pitch)) * HOP)
+        samples = self._tape.read(self._taken * HOP - 1, (self._taken + len(pitch)) * HOP)
         values = np.empty((len(pitch) + self._detector.lag, 4), dtype=np.float32)
         frames = Frames(self._given, values[: self._detector.push(samples, pitch, values, last)])
         self._taken, self._given = self._taken + len(pitch), frames.stop
