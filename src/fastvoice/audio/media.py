@@ -19,13 +19,14 @@ _ESTIMATED_LENGTHS = {"aac", "amr", "mp3", "asf"}
 class MediaDecoder(Decoder):
     """The first audio track of a file."""
 
-    def __init__(self, file: IO[bytes], kind: Format) -> None:
+    def __init__(self, file: IO[bytes], kind: Format, is_pipe: bool) -> None:
+        advice = ", or cannot be read from a pipe" if is_pipe else ""
         self._av = av = import_extra("av", "media", f"reading this {kind.name} file")
         try:
             # A named demuxer keeps FFmpeg from following playlists to other files or hosts.
             self._container = av.open(file, "r", format=kind.demuxer, metadata_errors="ignore")
         except (av.FFmpegError, EOFError) as error:
-            raise ValueError(f"the {kind.name} file is damaged or cut short") from error
+            raise ValueError(f"the {kind.name} file is damaged or cut short{advice}") from error
         tracks = self._container.streams.audio
         if not tracks or tracks[0].codec_context is None:
             self.close()

@@ -73,7 +73,7 @@ def _open(file: IO[bytes], is_path: bool) -> Decoder:
 
     file.seek(0, io.SEEK_END)  # Drops the buffer, which libsndfile's reads have left stale.
     file.seek(0)
-    return MediaDecoder(file, kind)
+    return MediaDecoder(file, kind, is_pipe=size is None)
 
 
 def _buffered(view: io.RawIOBase) -> IO[bytes]:

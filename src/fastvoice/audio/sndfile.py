@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from fastvoice.audio.decoder import Decoder
 from fastvoice.audio.formats import PLACEHOLDER_SIZES
+from fastvoice.audio.views import ENDLESS_TAIL
 
 _EXACT_AS_INT16 = {"PCM_S8", "PCM_U8", "PCM_16", "ULAW", "ALAW"}  # And 7 times faster than floats.
 _SEEKS_EXACTLY = _EXACT_AS_INT16 | {"PCM_24", "PCM_32", "FLOAT", "DOUBLE"}
@@ -36,9 +37,14 @@ class _Callbacks:
     """
 
     def __init__(self, file: IO[bytes]) -> None:
-        self._file, self.seek, self.tell = file, file.seek, file.tell
+        self._file, self.seek = file, file.seek
         self._error: Exception | None = None
         self.thread = ThreadPoolExecutor(1)
+
+    def tell(self) -> int:
+        # Unless its seek fails, the Ogg decoder searches an endless file backward for a last page.
+        position = self._file.tell()
+        return -1 if ENDLESS_TAIL // 2 < position < ENDLESS_TAIL else position
 
     def read(self, size: int) -> bytes:
         try:

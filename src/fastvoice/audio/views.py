@@ -5,7 +5,7 @@ from typing import IO, Any
 
 _KEPT_BYTES = 1 << 22  # Room for any header, cover art included.
 ENDLESS_BYTES = 1 << 40
-_ENDLESS_TAIL = ENDLESS_BYTES - 128
+ENDLESS_TAIL = ENDLESS_BYTES - 128
 
 
 class Rewindable(io.RawIOBase):
@@ -33,7 +33,7 @@ class Rewindable(io.RawIOBase):
     def readinto(self, buffer: Any) -> int:
         while self._taken < self._position < _KEPT_BYTES and self._take(1 << 16):
             pass
-        if self._position >= _ENDLESS_TAIL:
+        if self._position >= ENDLESS_TAIL:
             data = _tail(self._position, len(buffer))
         elif self._position == self._taken:
             data = self._take(len(buffer))
@@ -72,7 +72,7 @@ class Section(io.RawIOBase):
         return self._position
 
     def readinto(self, buffer: Any) -> int:
-        if self._position >= _ENDLESS_TAIL:
+        if self._position >= ENDLESS_TAIL:
             data = _tail(self._position, len(buffer))
         elif not (data := self._head[self._position : self._position + len(buffer)]):
             self._file.seek(self._start + self._position)

@@ -74,7 +74,7 @@ def extract_corpus(
             if progress:
                 progress(run.counts)
     frame = to_frame(columns)
-    frame.attrs["provenance"] = run.plan.provenance() | {"root": run.root}
+    frame.attrs["provenance"] = run.plan.provenance() | {"root": run.tasks.root}
     return frame
 
 

@@ -71,8 +71,8 @@ def segments_export(path: Path) -> Iterator[OnFrames]:
             stop = frames.stop
 
     yield add
-    # A boundary lies midway between the centres of two frames.
-    edges = [max(0, frame - 0.5) / FRAME_RATE for frame in (*starts, stop)]
+    # A boundary lies just past midway between two frames, so that reading it back is no tie.
+    edges = [max(0, 10 * frame - 4) / (10 * FRAME_RATE) for frame in (*starts, stop)]
     speech: list[tuple[float, float, str]] = []
     voicing = []
     for start, end, state in zip(edges, edges[1:], states, strict=False):

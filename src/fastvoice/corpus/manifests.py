@@ -20,12 +20,22 @@ _CLOCK = re.compile(r"(?:(?:(\d+):)?(\d+):)?(\d+(?:[.,]\d*)?) ?s?")
 
 
 def list_manifest(source: "str | pd.DataFrame") -> Listing:
-    table = load_table(source)
+    table = _load(source)
     paths = _paths(table)
     if not paths:
         raise ValueError(f"{table.name} lists no recordings")
     _check_times(table)
     return Listing(paths, table.columns, recordings_root(source).as_posix())
+
+
+def _load(source: "str | os.PathLike[str] | pd.DataFrame") -> Table:
+    table = load_table(source)
+    for name, (kind, values) in table.columns.items():
+        if kind == "number":  # pandas writes an age as 63.0 once another age is missing.
+            known = values[~np.isnan(values)]
+            if len(known) and (np.abs(known) < 2**53).all() and not (known % 1).any():
+                table.columns[name] = Series("integer", values)
+    return table
 
 
 def _paths(table: Table) -> list[str]:
@@ -73,7 +83,7 @@ def _seconds(table: Table, name: str, row: int) -> float:
 
 
 def load_speakers(source: "str | os.PathLike[str] | pd.DataFrame") -> Table:
-    table = load_table(source)
+    table = _load(source)
     if "speaker" not in table.columns:
         raise ValueError(
             f"{table.name} has no column named speaker, only "

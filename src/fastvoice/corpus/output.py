@@ -1,41 +1,36 @@
-"""A table on disk with its resume state, and the rules for when either may be replaced."""
+"""A table's resume state, and the rules for when it or the table may be replaced."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from fastvoice.corpus.listing import STDIN
 from fastvoice.corpus.store import Store, open_store, store_path
 from fastvoice.tables.provenance import partial_path, read_provenance, sidecar_path
-from fastvoice.tables.table import Cell, Kind
-from fastvoice.tables.writing import file_digest, table_writer
+from fastvoice.tables.writing import file_digest
 
-_ADVICE = "choose another name, or replace it with --overwrite (overwrite=True)"
-
-
-class Output(NamedTuple):
-    write: Callable[[Sequence[Cell]], None]
-    store: Store
+ADVICE = "choose another name, or replace it with --overwrite (overwrite=True)"
 
 
 @contextmanager
-def open_output(
-    path: Path, kinds: dict[str, Kind], provenance: dict[str, Any], overwrite: bool
-) -> Iterator[Output]:
-    """Start or resume a table. `overwrite` starts afresh, unless a like run was interrupted."""
+def claim_output(path: Path, provenance: dict[str, Any], overwrite: bool) -> Iterator[Store]:
+    """Take a table for this run. `overwrite` starts afresh, unless a like run was cut off."""
+    is_unfinished = partial_path(path).exists()
     if not overwrite:
         _check_replaceable(path, provenance)
+        if is_unfinished and not store_path(path).exists():
+            raise FileExistsError(f"{partial_path(path)} exists, and cannot be resumed; {ADVICE}")
     path.parent.mkdir(parents=True, exist_ok=True)
     with open_store(store_path(path)) as store:
-        stored = store.provenance()
-        difference = stored and _difference(stored, provenance)
-        if difference and not overwrite:
-            raise FileExistsError(f"{path} was begun with {difference}; repeat those, {_ADVICE}")
-        if not stored or difference or (overwrite and not partial_path(path).exists()):
-            store.restart(provenance)
-        with table_writer(path, kinds, provenance) as write:
-            yield Output(write, store)
+        begun = store.provenance()
+        has_work = not store.is_empty() or STDIN in begun.get("inputs", ())
+        if is_unfinished and has_work and not overwrite:
+            _check_same_job(partial_path(path), begun, provenance)
+        if _difference(begun, provenance) or (overwrite and not is_unfinished):
+            store.forget_rows()
+        store.begin(provenance)
+        yield store
 
 
 def _check_replaceable(path: Path, provenance: dict[str, Any]) -> None:
@@ -46,16 +41,19 @@ def _check_replaceable(path: Path, provenance: dict[str, Any]) -> None:
     earlier = read_provenance(path)
     if earlier is None:
         found = path if has_table else sidecar_path(path)
-        raise FileExistsError(f"{found} exists, and is not from this command; {_ADVICE}")
-    if not has_table:
-        return
-    if difference := _difference(earlier, provenance):
-        raise FileExistsError(f"{path} was made with {difference}; {_ADVICE}")
-    lost = set(earlier.get("inputs", [STDIN])) - (set(provenance["inputs"]) - {STDIN})
-    if lost:
-        raise FileExistsError(f"{path} holds results for another input, {min(lost)}; {_ADVICE}")
-    if earlier.get("sha256") != file_digest(path):
-        raise FileExistsError(f"{path} may have been edited since it was written; {_ADVICE}")
+        raise FileExistsError(f"{found} exists, and is not from this command; {ADVICE}")
+    if has_table:
+        _check_same_job(path, earlier, provenance)
+        if earlier.get("sha256") != file_digest(path):
+            raise FileExistsError(f"{path} may have been edited since it was written; {ADVICE}")
+
+
+def _check_same_job(path: Path, earlier: dict[str, Any], now: dict[str, Any]) -> None:
+    if difference := _difference(earlier, now):
+        raise FileExistsError(f"{path} was made with {difference}; {ADVICE}")
+    if lost := set(earlier.get("inputs", ["unknown"])) - (set(now["inputs"]) - {STDIN}):
+        named = "a pipe" if min(lost) == STDIN else min(lost)
+        raise FileExistsError(f"{path} holds results for another input ({named}); {ADVICE}")
 
 
 def _difference(earlier: dict[str, Any], now: dict[str, Any]) -> str:

@@ -1,32 +1,30 @@
 """One extraction of a corpus: from inputs and options to rows."""
 
+import hashlib
 import os
 import struct
 from collections import Counter
 from collections.abc import Generator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, closing
+from contextlib import AbstractContextManager, ExitStack, closing
 from dataclasses import dataclass, field, fields
-from functools import partial
 from operator import attrgetter
 from pathlib import Path
-from threading import Event
 from typing import Any
 
-from fastvoice.corpus import cluster
+from fastvoice.corpus import executors
 from fastvoice.corpus.exports import export_paths
 from fastvoice.corpus.inputs import Input, Inputs, list_inputs, named_inputs
 from fastvoice.corpus.listing import STDIN
-from fastvoice.corpus.output import open_output
+from fastvoice.corpus.output import ADVICE, claim_output
 from fastvoice.corpus.plan import Plan, Row
-from fastvoice.corpus.scheduling import Done, job_count, run_in_order
-from fastvoice.corpus.store import Store, store_path
+from fastvoice.corpus.scheduling import Done, Workers, job_count, run_in_order
+from fastvoice.corpus.store import Store
 from fastvoice.corpus.tasks import Entry, Tasks, relative_to
-from fastvoice.corpus.work import run_batch, run_task
+from fastvoice.corpus.work import run_task
 from fastvoice.errors import unknown_name
 from fastvoice.settings import Settings
 from fastvoice.tables.table import Cell, Kind
-from fastvoice.tables.writing import check_output
+from fastvoice.tables.writing import check_output, table_writer
 
 PathLike = str | os.PathLike[str]
 
@@ -76,8 +74,8 @@ class Run:
         if self._output:
             _check_not_input(self._output, [*self._inputs, options.speakers])
         self.listing = listing = list_inputs(self._inputs, options.pattern, options.speakers)
-        self.root = Path(listing.root).absolute().as_posix()
-        self._tasks = Tasks(listing, plan, options.textgrids)
+        self._home = self._output.parent if self._output else Path()
+        self.tasks = Tasks(listing, plan, options.textgrids, self._home)
         self.counts = Counts(len(listing.paths))
         ours: dict[str, Kind] = plan.row_kinds() | dict.fromkeys(plan.measures(), "number")
         self.kinds: dict[str, Kind] = {"path": "text"}
@@ -97,12 +95,16 @@ class Run:
         unpack, undefined = struct.Struct(f"<{count}d").unpack, (float("nan"),) * count
         columns = list(self.listing.columns.values())
         with ExitStack() as stack:
-            self._check_exports()
             write, store = None, None
             if self._output:
-                provenance = self._provenance(self._output.parent)
-                output = open_output(self._output, self.kinds, provenance, self._options.overwrite)
-                write, store = stack.enter_context(output)
+                provenance = self._provenance()
+                store = stack.enter_context(
+                    claim_output(self._output, provenance, self._options.overwrite)
+                )
+            self._check_exports(store)
+            if self._output and store:
+                store.commit()
+                write = stack.enter_context(table_writer(self._output, self.kinds, provenance))
             for entry, rows, is_reused in stack.enter_context(closing(self._run(store))):
                 # A name that is not valid Unicode cannot be written to a table as it is.
                 path = self.listing.paths[entry.position].encode(errors="backslashreplace").decode()
@@ -128,57 +130,62 @@ class Run:
                 and all(map(Path.exists, self._exports(entry)))
             )
 
-        executor, workers = self._options.executor, self._jobs
-        is_local = executor is None and self._options.scheduler is None
-        if STDIN in self.listing.paths or (is_local and min(workers, self.counts.total) == 1):
-            # Here rows come as they are measured, however long or live the recording.
-            for entry in self._tasks:
-                if store and is_stored(entry):
-                    yield entry, store.rows(entry), True
-                else:
-                    rows = run_task(self.plan, entry.task)
-                    yield entry, store.keeping(entry, rows) if store else rows, False
+        is_local = self._options.executor is None and self._options.scheduler is None
+        if STDIN not in self.listing.paths and (
+            not is_local or min(self._jobs, self.counts.total) > 1
+        ):
+            with self._workers() as workers:
+                yield from run_in_order(
+                    self.tasks, self.counts.total, self.plan, workers, store, is_stored
+                )
             return
-        with ExitStack() as stack:
-            work = partial(run_batch, self.plan)
-            if self._options.scheduler is not None:
-                executor = stack.enter_context(cluster.connect(self._options.scheduler))
-            if is_local:
-                executor = stack.enter_context(ThreadPoolExecutor(workers, "fastvoice"))
-                stop = Event()
-                stack.callback(stop.set)
-                work = partial(work, stop=stop)
-            elif hasattr(executor, "get_executor"):
-                executor, threads = stack.enter_context(cluster.client_executor(executor))
-                workers = max(workers, threads)
-            elif self._options.jobs is None:
-                workers = getattr(executor, "_max_workers", workers)
-            count = self.counts.total
-            yield from run_in_order(self._tasks, count, executor, workers, work, store, is_stored)
+        # Here rows come as they are measured, however long or live the recording.
+        for entry in self.tasks:
+            if store and is_stored(entry):
+                yield entry, store.rows(entry), True
+            else:
+                rows = run_task(self.plan, entry.task)
+                yield entry, store.keeping(entry, rows) if store else rows, False
+                if store:
+                    store.commit()
+
+    def _workers(self) -> AbstractContextManager[Workers]:
+        options = self._options
+        if options.scheduler is not None:
+            return executors.scheduler(options.scheduler, options.jobs)
+        if options.executor is not None:
+            return executors.borrowed(options.executor, options.jobs)
+        return executors.threads(self._jobs)
 
     def _exports(self, entry: Entry) -> list[Path]:
         name = entry.task.export_name
         return list(filter(None, export_paths(self.plan, name, 1))) if name else []
 
-    def _check_exports(self) -> None:
-        folders = [*filter(None, (self.plan.frames_folder, self.plan.segments_folder))]
-        is_resumed = self._output and store_path(self._output).exists()
-        if folders and not is_resumed and not self._options.overwrite:
-            for entry in self._tasks:
-                for path in filter(Path.exists, self._exports(entry)):
-                    raise FileExistsError(
-                        f"{path} exists; choose another folder, or replace it with --overwrite "
-                        "(overwrite=True)"
-                    )
+    def _check_exports(self, store: Store | None) -> None:
+        """Refuse to replace exports, unless they are this table's own."""
+        folders = dict.fromkeys(filter(None, (self.plan.frames_folder, self.plan.segments_folder)))
+        new = [f for f in folders if not store or store.claim_folder(relative_to(f, self._home))]
+        for entry in self.tasks if new and not self._options.overwrite else ():
+            for path in filter(Path.exists, self._exports(entry)):
+                if any(map(path.is_relative_to, new)):
+                    raise FileExistsError(f"{path} exists; {ADVICE}")
         for folder in folders:
             Path(folder).mkdir(parents=True, exist_ok=True)
 
-    def _provenance(self, folder: Path) -> dict[str, Any]:
-        named = [given for given in self._inputs if isinstance(given, str)]
+    def _provenance(self) -> dict[str, Any]:
         return self.plan.provenance() | {
-            "root": relative_to(self.listing.root, folder),
-            "inputs": [given if given == STDIN else relative_to(given, folder) for given in named],
+            "root": relative_to(self.listing.root, self._home),
+            "inputs": list(map(self._describe, self._inputs)),
         }
+
+    def _describe(self, given: Any) -> str:
+        """Name an input so that a later run can tell whether it has the same one."""
+        if not isinstance(given, str):
+            paths = "\0".join(self.listing.paths).encode(errors="backslashreplace")
+            return f"DataFrame {hashlib.sha256(paths).hexdigest()[:16]}"
+        if self._options.pattern and Path(given).is_dir():
+            return f"{relative_to(given, self._home)}/{self._options.pattern}"
+        return given if given == STDIN else relative_to(given, self._home)
 
     def _count(self, path: str, row: Row) -> None:
         counts = self.counts

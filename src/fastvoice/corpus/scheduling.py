@@ -3,13 +3,16 @@
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
+from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
 from dataclasses import dataclass, field
 from numbers import Integral
+from threading import Event
+from typing import NamedTuple
 
-from fastvoice.corpus.plan import Row, Task
+from fastvoice.corpus.plan import Plan, Row
 from fastvoice.corpus.store import Store
 from fastvoice.corpus.tasks import Entry
+from fastvoice.corpus.work import run_batch
 
 _BATCH_FILES = 32
 _BATCH_BYTES = 1 << 20  # Half a minute of WAV: some 50 ms of work.
@@ -17,6 +20,12 @@ _BATCH_BYTES = 1 << 20  # Half a minute of WAV: some 50 ms of work.
 _MAX_WAITING_ROWS = 10_000
 
 Done = tuple[Entry, Iterable[Row], bool]  # The last tells whether the rows come from the store.
+
+
+class Workers(NamedTuple):
+    executor: Executor
+    size: Callable[[], int]  # A cluster grows and shrinks.
+    stop: Event | None = None  # Set when the run is given up; only our threads can see it.
 
 
 def job_count(jobs: int | None) -> int:
@@ -50,20 +59,21 @@ def _batches(
             batch = _Batch(stored)
         batch.entries.append(entry)
         batch.size += entry.size
-    yield batch
+    if batch.entries:
+        yield batch
 
 
 def run_in_order(
     entries: Iterable[Entry],
     count: int,
-    executor: Executor,
-    workers: int,
-    work: Callable[[list[Task]], list[list[Row]]],
+    plan: Plan,
+    workers: Workers,
     store: Store | None,
     is_stored: Callable[[Entry], bool],
 ) -> Iterator[Done]:
     """Keep two batches a worker in flight. Rows are stored as they finish, in any order."""
-    batches = _batches(entries, is_stored, max(1, min(_BATCH_FILES, count // (8 * workers))))
+    batch_files = max(1, min(_BATCH_FILES, count // (8 * workers.size())))
+    batches = _batches(entries, is_stored, batch_files)
     queue: deque[_Batch] = deque()
     running: dict[Future[list[list[Row]]], _Batch] = {}
     waiting_rows, is_exhausted = 0, False
@@ -78,7 +88,9 @@ def run_in_order(
                     waiting_rows -= len(rows)
                     yield entry, rows, False
             elif (
-                not is_exhausted and len(running) < 2 * workers and waiting_rows < _MAX_WAITING_ROWS
+                not is_exhausted
+                and len(running) < 2 * workers.size()
+                and waiting_rows < _MAX_WAITING_ROWS
             ):
                 batch = next(batches, None)
                 if batch is None:
@@ -88,12 +100,11 @@ def run_in_order(
                 if batch.is_stored:
                     waiting_rows += len(batch.entries)
                 else:
-                    running[executor.submit(work, [entry.task for entry in batch.entries])] = batch
+                    tasks = [entry.task for entry in batch.entries]
+                    running[workers.executor.submit(run_batch, plan, tasks, workers.stop)] = batch
             else:
                 for future in wait(running, return_when=FIRST_COMPLETED).done:
                     waiting_rows += _collect(running.pop(future), future.result(), store)
-    except BrokenExecutor as error:
-        raise OSError(f"a worker died ({error}); rerun to resume") from error
     finally:
         for future in running:
             future.cancel()

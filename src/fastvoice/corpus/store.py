@@ -2,7 +2,6 @@
 
 import json
 import sqlite3
-import time
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -13,12 +12,13 @@ from fastvoice.corpus.tasks import Entry
 
 FORMAT_VERSION = 1
 _APPLICATION_ID = int.from_bytes(b"fvrs")
-_COMMIT_EVERY_S = 0.1
+_ROWS_OF_KEY = "FROM done, rows WHERE key = ? AND id BETWEEN first AND last"
 _SCHEMA = f"""
 BEGIN;
 PRAGMA application_id = {_APPLICATION_ID};
 PRAGMA user_version = {FORMAT_VERSION};
 CREATE TABLE about (provenance TEXT);
+CREATE TABLE export_folders (path TEXT PRIMARY KEY);
 CREATE TABLE done (key TEXT PRIMARY KEY, stamp TEXT, first INTEGER, last INTEGER) WITHOUT ROWID;
 CREATE TABLE rows (id INTEGER PRIMARY KEY, fields TEXT, measures BLOB);
 COMMIT;
@@ -34,28 +34,35 @@ class Store:
 
     def __init__(self, database: sqlite3.Connection) -> None:
         self._database = database
-        self._committed = 0.0
 
-    def provenance(self) -> dict[str, Any] | None:
-        """Give the version and settings of the stored rows, or None if there are none."""
-        about = self._database.execute("SELECT provenance FROM about, done LIMIT 1").fetchone()
-        return about and json.loads(about[0])
+    def provenance(self) -> dict[str, Any]:
+        """Give the version, settings and inputs of the last run, if there was one."""
+        about = self._database.execute("SELECT provenance FROM about").fetchone()
+        return json.loads(about[0]) if about else {}
 
-    def restart(self, provenance: dict[str, Any]) -> None:
-        for table in ("about", "done", "rows"):
-            self._database.execute(f"DELETE FROM {table}")
+    def begin(self, provenance: dict[str, Any]) -> None:
+        """Note a new run. Like `forget_rows`, it is undone unless a `commit` follows."""
+        self._database.execute("DELETE FROM about")
         self._database.execute("INSERT INTO about VALUES (?)", [json.dumps(provenance)])
-        self._database.commit()
+
+    def is_empty(self) -> bool:
+        return self._database.execute("SELECT 1 FROM done").fetchone() is None
+
+    def forget_rows(self) -> None:
+        for table in ("done", "rows", "export_folders"):
+            self._database.execute(f"DELETE FROM {table}")
+
+    def claim_folder(self, folder: str) -> bool:
+        """Note that these rows' exports go to a folder, and tell whether that is new."""
+        query = "INSERT OR IGNORE INTO export_folders VALUES (?)"
+        return self._database.execute(query, [json.dumps(folder)]).rowcount > 0
 
     def has(self, entry: Entry) -> bool:
         query = "SELECT 1 FROM done WHERE key = ? AND stamp = ?"
         return self._database.execute(query, (entry.key, entry.stamp)).fetchone() is not None
 
     def rows(self, entry: Entry) -> Iterator[Row]:
-        query = (
-            "SELECT fields, measures FROM done, rows "
-            "WHERE key = ? AND id BETWEEN first AND last ORDER BY id"
-        )
+        query = f"SELECT fields, measures {_ROWS_OF_KEY} ORDER BY id"
         for fields, measures in self._database.execute(query, [entry.key]):
             yield Row(**json.loads(fields), values=measures)
 
@@ -76,13 +83,11 @@ class Store:
             yield row
         if first and last:
             done = entry.key, entry.stamp, first.lastrowid, last.lastrowid
+            execute(f"DELETE FROM rows WHERE id IN (SELECT id {_ROWS_OF_KEY})", [entry.key])
             execute("INSERT OR REPLACE INTO done VALUES (?, ?, ?, ?)", done)
-        if time.monotonic() - self._committed > _COMMIT_EVERY_S:
-            self.commit()
 
     def commit(self) -> None:
         self._database.commit()
-        self._committed = time.monotonic()
 
 
 @contextmanager
@@ -91,16 +96,13 @@ def open_store(path: Path) -> Iterator[Store]:
     try:
         with closing(sqlite3.connect(path, timeout=0, check_same_thread=False)) as database:
             _prepare(database, path)
-            try:
-                yield Store(database)
-            finally:
-                database.commit()
+            yield Store(database)
     except sqlite3.Error as error:
-        if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:
+        if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_BUSY:
             raise OSError(f"another run is writing {path.with_suffix('')}") from None
         if isinstance(error, sqlite3.OperationalError):
             raise OSError(f"cannot write {path} ({error}); mend that and rerun to resume") from None
-        raise ValueError(f"{path} is damaged ({error}); delete it to start afresh") from None
+        raise ValueError(f"{path} is damaged ({error}); delete it, and add --overwrite") from None
 
 
 def _prepare(database: sqlite3.Connection, path: Path) -> None:

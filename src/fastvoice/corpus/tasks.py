@@ -14,6 +14,7 @@ from fastvoice.corpus.listing import STDIN, Listing
 from fastvoice.corpus.plan import Plan, Task
 
 _TEXTGRID_SUFFIXES = (".TextGrid", ".textgrid", ".Textgrid")
+_USUAL_BYTES_PER_S = 32_000
 
 
 class Entry(NamedTuple):
@@ -23,7 +24,7 @@ class Entry(NamedTuple):
     task: Task
     key: str
     stamp: str | None  # Changes with the file; None for what cannot be read twice.
-    size: int
+    size: int  # In bytes: a guide to how much work it is.
 
 
 def file_stamp(status: os.stat_result) -> str:
@@ -38,11 +39,15 @@ def relative_to(path: str | Path, folder: str | Path) -> str:
 
 
 class Tasks:
-    """The entries of a listing, made one at a time."""
+    """The entries of a listing, made one at a time. Their keys hold if all moves with `home`."""
 
-    def __init__(self, listing: Listing, plan: Plan, textgrids: str | os.PathLike[str] | None):
+    def __init__(
+        self, listing: Listing, plan: Plan, textgrids: str | os.PathLike[str] | None, home: Path
+    ) -> None:
         self._listing = listing
-        self._root = Path(listing.root).absolute().as_posix()
+        self.root = Path(listing.root).absolute().as_posix()
+        folders = self.root, plan.frames_folder, plan.segments_folder
+        self._places = [folder and relative_to(folder, home) for folder in folders]
         self._needs_grids = plan.speech_tier is not None or plan.interval_tier is not None
         self._exports = bool(plan.frames_folder or plan.segments_folder)
         self._grids = None if textgrids is None else Path(textgrids).absolute()
@@ -76,11 +81,14 @@ class Tasks:
             if self._exports and path and (name := self._export_name(path, task)) not in exported:
                 exported.add(name)
                 task = task._replace(export_name=name)
-            key = json.dumps([path, task.start, task.end, task.export_name])
-            yield Entry(position, task, key, stamp, status.st_size if status else 0)
+            key = json.dumps([*self._places, path, task.start, task.end, task.export_name])
+            size = status.st_size if status else 0
+            if task.end is not None:
+                size = round(min(size, (task.end - start) * _USUAL_BYTES_PER_S))
+            yield Entry(position, task, key, stamp, size)
 
     def _file(self, path: str) -> str:
-        return posixpath.join(self._root, path) if not os.path.isabs(path) else path  # noqa: PTH117
+        return posixpath.join(self.root, path) if not os.path.isabs(path) else path  # noqa: PTH117
 
     def _name(self, path: str) -> Path:
         """Give the shortest name that keeps equal file names in different folders apart."""

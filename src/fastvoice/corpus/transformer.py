@@ -17,6 +17,7 @@ from fastvoice.errors import unknown_name
 from fastvoice.extraction import measure
 from fastvoice.features.catalogue import catalogue
 from fastvoice.settings import DEFAULT_SETS, Settings
+from fastvoice.tables import recordings_root
 
 _ROLES = ("voice", "amount", "recording")
 _ON_ERROR = ("raise", "nan")
@@ -59,6 +60,7 @@ class VoiceFeatures(TransformerMixin, BaseEstimator):
         enhance: bool = Settings.enhance,
         noise: Literal["quietest", "first"] = Settings.noise,
         formant_ceiling: float = Settings.formant_ceiling,
+        cpps: bool = True,
     ) -> None:
         self.features = features
         self.sample_rate = sample_rate
@@ -73,6 +75,7 @@ class VoiceFeatures(TransformerMixin, BaseEstimator):
         self.enhance = enhance
         self.noise = noise
         self.formant_ceiling = formant_ceiling
+        self.cpps = cpps
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Check the parameters."""
@@ -137,7 +140,9 @@ def _recordings(X: Any) -> list[tuple[int, Any, float, float | None]]:
     if "path" not in X and X.shape[1] != 1:
         raise ValueError("a DataFrame of recordings needs a column named path, or just one column")
     times = X.reindex(columns=["start", "end"]).astype(float).fillna(0).to_numpy().tolist()
-    sources = X["path"] if "path" in X else X.iloc[:, 0]
+    root = recordings_root(X)
+    cells = X["path"] if "path" in X else X.iloc[:, 0]
+    sources = [root / cell if isinstance(cell, str) else cell for cell in cells]
     return [
         (position, source, start, end or None)
         for position, (source, (start, end)) in enumerate(zip(sources, times, strict=True))

@@ -72,17 +72,22 @@ class NumberColumn:
             self.stray = next(i for i, cell in enumerate(cells) if cell not in MISSING)
 
     def series(self, table_marks: set[str], where: Callable[[int], str]) -> Series:
-        """Convert, settling cells like 1,234 by the column's other cells, or else the table's."""
-        known = self.marks or table_marks
+        """Convert, settling cells like 1,234 by the column's other cells.
+
+        The rest of the table can show such a cell to be a fraction, but never to be thousands.
+        """
         values, is_whole = {}, True
         for cell, marks in self._readings.items():
             if not marks:
                 values[cell] = np.nan
                 continue
             mark = marks[0]
-            if len(marks) == 2 and len(known) == 1:
-                (mark,) = known
-            elif len(marks) == 2 and ("," in cell or ("." in cell and self.marks)):
+            written = "," if "," in cell else "." if "." in cell else ""
+            if len(marks) == 2 and len(self.marks) == 1:
+                (mark,) = self.marks
+            elif len(marks) == 2 and not self.marks and (table_marks or {"."}) == {written}:
+                mark = written
+            elif len(marks) == 2 and written:
                 raise ValueError(
                     f"{where(self._cells.index(cell))}: {cell!r} could mean "
                     f"{re.sub('[.,]', '', cell)} or a fraction; write numbers without thousands "

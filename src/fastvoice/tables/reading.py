@@ -1,6 +1,7 @@
 """Reading tables as people save them."""
 
 import os
+import re
 from array import array
 from collections.abc import Iterable, Iterator
 from functools import partial
@@ -12,11 +13,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastvoice.tables import grids, parquet
-from fastvoice.tables.headers import find_column, standard_names
+from fastvoice.tables.headers import find_column, meanings, standard_names
 from fastvoice.tables.numbers import MISSING, NumberColumn, plain_numbers
 from fastvoice.tables.provenance import is_parquet, partial_path
 from fastvoice.tables.table import Series, Table, frame_columns, to_frame
-from fastvoice.tables.values import standard_dates, standard_sexes, unescape
+from fastvoice.tables.values import numbered_dates, standard_dates, standard_sexes, unescape
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -27,14 +28,17 @@ MAX_COLUMNS = 20_000
 MAX_CELLS = 500_000_000
 # Never numbers, and "NA" in them is a name.
 _IDENTIFIERS = frozenset(["path", "speaker", "task", "interval", "message", "flags"])
+_RECORD_NAMES = frozenset(["path", "speaker"])
 _EMPTY_IS_TEXT = ("message", "flags")
+_UNIT = re.compile(r"[-%]?|\(.*\)|\[.*\]|s|ms|hz|db|years?|yrs|points", re.I)
+_SUMMARY = re.compile(r"(?:grand )?total:?|sum|mean|average", re.I)
 _CELLS_AT_ONCE = 1 << 16
 
 
 def read_table(path: str | os.PathLike[str]) -> "pd.DataFrame":
     """Read a CSV, TSV, xlsx or Parquet table.
 
-    Titles above the header and empty rows are skipped. Columns of numbers become numbers, with
+    Titles, units, totals and empty rows are skipped. Columns of numbers become numbers, with
     either decimal mark; `path`, `speaker`, `task` and zero-padded codes stay text. The headers
     path, speaker, sex, age, task, date, start and end are respelled so, sexes become F and M, and
     dates ISO 8601 text. A cell with two possible meanings is an error that names its line.
@@ -126,8 +130,7 @@ def _data_rows(
 ) -> Iterator[list[str]]:
     width = len(header)
     for line, cells in rows:
-        is_comment = cells[0].startswith("# ") and not any(cells[1:])
-        if is_comment or cells == header:  # Tables joined end to end repeat their header.
+        if _is_annotation(cells, header, is_first=not lines):
             continue
         if len(cells) != width:
             if any(cells[width:]):
@@ -139,6 +142,15 @@ def _data_rows(
             cells = cells[:width] + [""] * (width - len(cells))
         lines.append(line)
         yield cells
+
+
+def _is_annotation(cells: list[str], header: list[str], is_first: bool) -> bool:
+    """Tell a row that is no record: a comment, units, a sum, or the header of a joined table."""
+    if cells == header or (cells[0].startswith("# ") and not any(cells[1:])):
+        return True
+    if is_first and len(header) > 1 and all(map(_UNIT.fullmatch, cells)):
+        return not any(character.isdigit() for cell in cells for character in cell)
+    return bool(_SUMMARY.fullmatch(cells[0])) and not _RECORD_NAMES.isdisjoint(meanings(header[:1]))
 
 
 def _is_filler(packed: str, rows: int) -> bool:
@@ -158,7 +170,8 @@ def _type_columns(table: Table, packed: dict[str, str], grid: grids.Grid) -> Non
             continue
         cells = text.split("\0") if len(table) else []
         table.columns[name] = _text(cells, {""} if is_text else MISSING)
-        if is_text:
+        # A failed formula must not pass for an empty time, which means the whole recording.
+        if is_text or (name in ("start", "end") and "#" in text.replace("#N/A", "")):
             continue
         column = NumberColumn(cells)
         if column.stray is None:
@@ -185,8 +198,8 @@ def _place(table: Table, column: str, row: int) -> str:
 def _standardise(table: Table) -> Table:
     for name, series in table.columns.items():
         values = series.values
-        if name == "date" and series.kind == "integer" and (values > 19000000).any():
-            values = [None if v != v else str(int(v)) for v in values.tolist()]  # As in 20240131.
+        if name == "date" and series.kind != "text" and (dates := numbered_dates(values.tolist())):
+            values = dates
         elif series.kind != "text":
             continue
         if name == "date":

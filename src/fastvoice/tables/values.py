@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from datetime import datetime
+from datetime import datetime, timedelta
 
 _FORMULA = re.compile(r"'*[=+\-@\t\r].", re.S)
 _SEXES = {
@@ -16,6 +16,7 @@ _CLEAR_DATES = (
 )
 _DAY_FIRST = ("%d/%m/%Y", "%d/%m/%y", "%d-%m-%Y", "%d-%m-%y")
 _MONTH_FIRST = ("%m/%d/%Y", "%m/%d/%y", "%m-%d-%Y", "%m-%d-%y")
+_DAY_ZERO = datetime(1899, 12, 30)
 _TIME_OF_DAY = re.compile(r"[ T](\d\d?):(\d\d)(?::(\d\d))? ?([ap]m)?$", re.I)
 
 
@@ -37,6 +38,18 @@ def standard_sexes(cells: list[str | None]) -> list[str | None]:
             return cells
         sexes = {**_SEXES, "h": "M", "m": "F"}
     return [cell and sexes.get(cell.casefold(), cell) for cell in cells]
+
+
+def numbered_dates(numbers: list[float]) -> list[str | None] | None:
+    """Spell numbers such as 20240131, or a spreadsheet's day count, as dates; or give None."""
+    known = {number for number in numbers if number == number}
+    if known and all(19000101 <= number <= 29991231 for number in known):
+        dates = {number: str(int(number)) for number in known}
+    elif known and all(25569 <= number < 73051 for number in known):  # 1970 to 2099.
+        dates = {n: f"{_DAY_ZERO + timedelta(seconds=round(86400 * n))}" for n in known}
+    else:
+        return None
+    return [dates.get(number) for number in numbers]
 
 
 def standard_dates(cells: list[str | None], where: Callable[[int], str]) -> list[str | None]:

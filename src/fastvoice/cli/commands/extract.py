@@ -1,6 +1,6 @@
 import sys
 import time
-from contextlib import closing
+from contextlib import closing, nullcontext
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -40,6 +40,9 @@ def extract(
         bool, typer.Option("--overwrite", help="Replace an existing output, and start afresh.")
     ] = False,
     jobs: Jobs = None,
+    processes: Annotated[
+        bool, typer.Option("--processes", help="Use processes: faster for many short clips.")
+    ] = False,
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler.")
     ] = None,
@@ -82,6 +85,7 @@ def extract(
     ] = None,
 ) -> None:
     """Measure recordings into a table. After an interruption, the same command resumes."""
+    from fastvoice.corpus.executors import process_pool
     from fastvoice.corpus.run import Run
     from fastvoice.tables.writing import TextRows
 
@@ -90,6 +94,7 @@ def extract(
     if channel not in (None, "each") and not channel.isdecimal():
         raise ValueError(f"--channel {channel} must be a number counted from 1, or each")
     chosen = {"channel": int(channel) if channel and channel != "each" else channel}
+    pool = process_pool(jobs) if processes else None
     run = Run(
         inputs,
         output=output,
@@ -104,6 +109,7 @@ def extract(
         frames=frames,
         segments=segments,
         jobs=jobs,
+        executor=pool,
         scheduler=scheduler,
         **settings.to_dict() | chosen,
     )
@@ -114,13 +120,15 @@ def extract(
     printer = None if output else TextRows(sys.stdout.buffer, run.kinds)
     is_hidden = quiet or (output is None and sys.stdout.isatty())
     try:
-        with progress_bar(is_hidden) as show, closing(run.rows()) as rows:
+        with pool or nullcontext(), progress_bar(is_hidden) as show, closing(run.rows()) as rows:
             for cells in rows:
                 if printer:
                     printer.write(cells)
                 show(run.counts)
     except KeyboardInterrupt:
-        if output:
+        if output and "-" in inputs:
+            typer.echo(f"Interrupted; the rows so far are in {output}.partial.", err=True)
+        elif output:
             typer.echo("Interrupted; run the same command to resume.", err=True)
         raise typer.Exit(130) from None
     report_counts(run.counts, time.perf_counter() - began)

@@ -1,0 +1,110 @@
+"""Threads, processes and a Dask cluster give the same table."""
+
+import json
+import multiprocessing
+import os
+import subprocess
+import sys
+import time
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from contextlib import ExitStack, closing
+
+import pytest
+
+import fastvoice as fv
+from tests.recordings import clips, start_command, wait_for_bytes
+
+
+@pytest.fixture(scope="module")
+def corpus(tmp_path_factory):
+    folder = clips(tmp_path_factory.mktemp("corpus"), 500)
+    (folder / "0100.wav").write_bytes(b"")
+    return folder, written(folder, folder / "table.csv", jobs=1)
+
+
+def written(folder, output, **options):
+    fv.extract_corpus(folder, features="voicing", output=output, **options)
+    return output.read_bytes()
+
+
+def test_threads(corpus, tmp_path):
+    assert written(corpus[0], tmp_path / "table.csv", jobs=3) == corpus[1]
+
+
+def test_all_sets_in_threads_and_processes(tmp_path):
+    folder = clips(tmp_path / "data", 8)
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        for name, options in {"1": {"jobs": 1}, "3": {"jobs": 3}, "p": {"executor": pool}}.items():
+            fv.extract_corpus(folder, features="all", output=tmp_path / f"{name}.csv", **options)
+    assert len({path.read_bytes() for path in tmp_path.glob("?.csv")}) == 1
+
+
+def test_a_dead_process_is_a_plain_error(tmp_path):
+    pool = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), os._exit, (1,))
+    with pool, pytest.raises(OSError, match="a worker died"):
+        fv.extract_corpus(clips(tmp_path, 2), features="voicing", executor=pool)
+
+
+def test_tasks_are_batched_and_few_are_in_flight(corpus):
+    sizes = []
+
+    class Counting(ThreadPoolExecutor):
+        def submit(self, function, plan, tasks, stop):
+            sizes.append(len(tasks))
+            return super().submit(function, plan, tasks, stop)
+
+    with (
+        Counting(1) as pool,
+        closing(fv.iter_corpus(corpus[0], features="voicing", executor=pool)) as rows,
+    ):
+        next(rows)
+        assert sizes == [32, 32]
+
+
+@pytest.fixture
+def cluster(tmp_path):
+    """A scheduler and two worker processes, on loopback only."""
+    distributed = pytest.importorskip("distributed")
+    described = tmp_path / "scheduler.json"
+    local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+    with ExitStack() as stack:
+
+        def start(*arguments):
+            command = [sys.executable, "-m", "dask", *arguments, *local]
+            process = stack.enter_context(subprocess.Popen(command, cwd=tmp_path))
+            stack.callback(process.kill)
+            return process
+
+        scheduler = start("scheduler", "--port", "0", "--scheduler-file", described)
+        wait_for_bytes(described, 1, scheduler)
+        time.sleep(0.05)
+        address = json.loads(described.read_text())["address"]
+        options = ["--nthreads", "1", "--no-nanny", "--local-directory", tmp_path]
+        workers = [start("worker", address, *options) for _ in range(2)]
+        client = stack.enter_context(distributed.Client(address, timeout=300, set_as_default=False))
+        client.wait_for_workers(2, timeout=300)
+        yield client, scheduler, workers
+
+
+def test_dask_survives_a_killed_worker_and_reports_a_lost_scheduler(corpus, cluster, tmp_path):
+    (folder, expected), (client, scheduler, workers) = corpus, cluster
+    assert written(folder, tmp_path / "client.csv", executor=client) == expected
+    address = client.scheduler.address
+
+    def run_and_kill(victim, output):
+        with start_command(folder, "-o", output, "--scheduler", address) as process:
+            wait_for_bytes(output.with_suffix(".csv.partial"), len(expected) // 10, process)
+            victim.kill()
+            assert not output.exists()
+            return process.communicate()[1].decode(), process.returncode
+
+    messages, status = run_and_kill(workers[0], tmp_path / "worker.csv")
+    assert status == 0, messages
+    assert (tmp_path / "worker.csv").read_bytes() == expected
+    assert len(client.nthreads()) == 1
+    client.close()
+
+    messages, status = run_and_kill(scheduler, tmp_path / "scheduler.csv")
+    assert status == 1
+    assert messages.endswith("rerun to resume\n"), messages
+    assert written(folder, tmp_path / "scheduler.csv") == expected
