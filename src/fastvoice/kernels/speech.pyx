@@ -16,6 +16,7 @@ cdef enum:
     RING = 512  # Above SURVEY + LEAD + the longest `min_pause`.
     NOISE_KEPT = 300
     NOISE_NEEDED = 15
+    OPENING_KEPT = 50
     LEVEL_MEMORY = 200
 
 # The signal, and its first difference, in which weak fricatives stand out.
@@ -135,7 +136,6 @@ cdef class Detector:
 
     cdef void _take(self, const float *samples, float f0, float confidence) noexcept nogil:
         cdef Frame *frame = &self.ring[self.taken % RING]
-        cdef int band
         cdef Quarter *quarters = self.quarters
         quarters[0], quarters[1] = quarters[2], quarters[3]
         _summarise(samples, &quarters[2])
@@ -149,21 +149,31 @@ cdef class Detector:
         # Zeros that pad the start say nothing of the noise; zeros later on are the noise.
         self.sounded |= frame.energy[WHOLE] > 0
         if f0 > 0 and frame.energy[WHOLE] > 0:
+            if not self.voiced_count:
+                self._forget_opening()
             self.voiced_count = min(self.voiced_count + 1, <int>LEVEL_MEMORY)
             self.log_level += (log(frame.energy[WHOLE]) - self.log_level) / self.voiced_count
             self.level = exp(self.log_level)
         elif self.sounded:
-            for band in range(BANDS):
-                self._remember_noise(band, frame.energy[band])
-            self.noise_next = (self.noise_next + 1) % NOISE_KEPT
-            self.noise_count = min(self.noise_count + 1, <int>NOISE_KEPT)
+            self._remember_noise(frame)
 
-    cdef void _remember_noise(self, int band, float energy) noexcept nogil:
-        cdef float *oldest = &self.noise[band][self.noise_next]
-        if self.noise_count < NOISE_KEPT:
-            oldest[0] = self.ranked[band][self.noise_count] = INFINITY
-        _replace(self.ranked[band], min(self.noise_count + 1, <int>NOISE_KEPT), oldest[0], energy)
-        oldest[0] = energy
+    cdef void _remember_noise(self, const Frame *frame) noexcept nogil:
+        cdef int band, size = min(self.noise_count + 1, <int>NOISE_KEPT)
+        cdef float *oldest
+        for band in range(BANDS):
+            oldest = &self.noise[band][self.noise_next]
+            if size > self.noise_count:
+                oldest[0] = self.ranked[band][size - 1] = INFINITY
+            _replace(self.ranked[band], size, oldest[0], frame.energy[band])
+            oldest[0] = frame.energy[band]
+        self.noise_count, self.noise_next = size, (self.noise_next + 1) % NOISE_KEPT
+
+    cdef void _forget_opening(self) noexcept nogil:
+        """Keep only the noise just before the first voice: some recorders open muted."""
+        cdef long long index, first = self.taken - 1 - min(self.noise_count, <int>OPENING_KEPT)
+        self.noise_count = self.noise_next = 0
+        for index in range(first, self.taken - 1):
+            self._remember_noise(&self.ring[index % RING])
 
     cdef double _floor(self, int band) noexcept nogil:
         if self.noise_count < NOISE_NEEDED:
