@@ -123,9 +123,12 @@ def test_alternating_amplitude_is_shimmer():
     assert measure(made.samples)[SHIMMER] == pytest.approx(10.5, rel=0.15)
 
 
-def test_cpps_falls_as_noise_rises():
+def test_cpps_falls_as_noise_rises_and_can_be_left_out():
     voices = [vowel("rosenberg", 130, hnr=hnr).samples for hnr in (40, 25, 10)]
     assert np.all(np.diff([measure(voice)["cpps_db"] for voice in voices]) < -2)
+    full, quick = measure(held()), measure(held(), cpps=False)
+    assert dict(quick, cpps_db=full["cpps_db"]) == pytest.approx(dict(full), abs=0, nan_ok=True)
+    assert "cpps" in quick.reasons["cpps_db"]
 
 
 def test_pitch_statistics_and_differences_follow_a_vibrato():

@@ -25,6 +25,7 @@ class Options(TypedDict, total=False):
     enhance: bool
     noise: Literal["quietest", "first"]
     formant_ceiling: float
+    cpps: bool
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,7 @@ class Settings:
     enhance : whether logMMSE removes noise ahead of every set
     noise : where enhancement first looks for noise: the "quietest" frames or the "first" 120 ms
     formant_ceiling : the frequency below which five formants are sought, in Hz
+    cpps : whether "voice_report" measures CPPS, the slowest of its columns
     """
 
     features: tuple[str, ...] = DEFAULT_SETS
@@ -52,6 +54,7 @@ class Settings:
     enhance: bool = False
     noise: Literal["quietest", "first"] = "quietest"
     formant_ceiling: float = 5500.0
+    cpps: bool = True
 
     def __post_init__(self) -> None:
         f0_min = _number("f0_min", self.f0_min, F0_LIMITS_HZ[0], F0_LIMITS_HZ[1] / 1.25, "Hz")
@@ -64,6 +67,7 @@ class Settings:
             "band": _band(self.band),
             "enhance": bool(self.enhance),
             "formant_ceiling": _number("formant_ceiling", self.formant_ceiling, 3000, 8000, "Hz"),
+            "cpps": bool(self.cpps),
         }
         if self.noise not in NOISE_RULES:
             raise unknown_name("noise rule", self.noise, NOISE_RULES)

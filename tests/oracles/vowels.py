@@ -66,6 +66,7 @@ def vowel(
         for frequency, bandwidth in FORMANTS[quality]:
             pole = np.exp((-np.pi * bandwidth + 2j * np.pi * frequency) / rate)
             wave = signal.lfilter([1], [1, -2 * pole.real, abs(pole) ** 2], wave)
+    wave -= wave.mean()  # No microphone passes DC.
     wave = wave / wave.std() + rng.standard_normal(len(wave)) * 10 ** (-hnr / 20)
     return Vowel(0.08 * wave, rate, _local(periods), _local(amplitudes))
 

@@ -28,6 +28,7 @@ _OPTIONS: dict[str, tuple[Any, str | None, str]] = {
     "enhance": (bool, None, "Remove noise with logMMSE first."),
     "noise": (str, "RULE", "Where --enhance looks for noise: the quietest frames, or the first."),
     "formant_ceiling": (float, "HZ", "The frequency below which five formants are sought."),
+    "cpps": (bool, None, "Measure CPPS, the slowest column of voice_report."),
 }
 
 
@@ -54,6 +55,8 @@ def takes_settings(*omitted: str) -> Callable[[Command], Command]:
 def _parameter(name: str) -> inspect.Parameter:
     kind, placeholder, text = _OPTIONS[name]
     flag = "--" + name.replace("_", "-")
+    if getattr(Settings, name) is True:
+        flag += f"/--no-{flag[2:]}"
     option = typer.Option(flag, metavar=placeholder, help=text, rich_help_panel=PANEL)
     return inspect.Parameter(
         name,

@@ -44,7 +44,7 @@ COLUMNS = (
         "cpps_db",
         "Mean height of the smoothed power cepstrum's peak (60-330 Hz) above its straight trend",
         "dB",
-        _STEADY,
+        f"{_STEADY}, and the setting cpps left on",
     ),
     Column("pitch_median_hz", "Median F0 of the voiced frames", "Hz", _VOICED),
     Column("pitch_mean_hz", "Mean F0 of the voiced frames", "Hz", _VOICED),
@@ -133,7 +133,8 @@ class Set(FeatureSet):
         self._breaks.add(batch)
         filtered = self.settings.enhance or self.settings.band is not None
         self._hnr.add(harmonics_to_noise(batch, filtered=filtered))
-        self._cpps.add(_cpps(batch.shared(steady_voice)))
+        if self.settings.cpps:
+            self._cpps.add(_cpps(batch.shared(steady_voice)))
 
     def values(self, totals: Totals) -> list[float]:
         mean = {name: row[0] for name, row in self._perturbation.functionals().items()}
