@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from fastvoice.audio.arrays import as_samples, check_rate, to_float
 from fastvoice.audio.channels import ChannelPicker
+from fastvoice.audio.decoder import BLOCK_SAMPLES
 from fastvoice.features.catalogue import set_class
 from fastvoice.meter import Meter, Observer, frame_at
 from fastvoice.result import Result
@@ -19,7 +20,6 @@ from fastvoice.stages.batches import MARGIN
 from fastvoice.stages.frames import Frames
 from fastvoice.stages.front_end import FrontEnd
 
-BLOCK = 1 << 17  # Values handled at once, so that a huge chunk needs no huge copies.
 WHOLE = Span(0.0, inf)
 
 
@@ -146,7 +146,7 @@ class Stream:
         if self._ended:
             raise ValueError("this stream has ended: make a new Stream for more audio")
         samples = as_samples(chunk)
-        if 0 < samples.size <= BLOCK:
+        if 0 < samples.size <= BLOCK_SAMPLES:
             return self._analysis.push(samples)
         for block in blocks(samples):
             to_float(block)
@@ -169,5 +169,5 @@ class Stream:
 
 def blocks(samples: NDArray[Any]) -> Iterable[NDArray[Any]]:
     """View (frames, channels) as blocks of bounded size."""
-    step = BLOCK // samples.shape[1]
+    step = BLOCK_SAMPLES // samples.shape[1]
     return (samples[start : start + step] for start in range(0, len(samples), step))

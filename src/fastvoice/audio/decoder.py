@@ -6,7 +6,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-BLOCK_SAMPLES = 1 << 17  # Over all channels: 8 s of mono at 16 kHz, half a megabyte as floats.
+BLOCK_SAMPLES = 1 << 16  # Over all channels. Larger blocks leave the cache, and fault in new pages.
 
 
 class Decoder(ABC):
