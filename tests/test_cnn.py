@@ -4,7 +4,7 @@ import os
 import random
 import subprocess
 import sys
-from dataclasses import asdict, replace
+from dataclasses import asdict
 
 import numpy as np
 import pytest
@@ -20,17 +20,18 @@ from fastvoice.models.cnn_search import search
 torch = pytest.importorskip("torch")
 pytest.importorskip("optuna")
 
-HNR_DB = {"clear": 34, "breathy": 22, "hoarse": 10}
+# Jitter, shimmer and HNR. The noise is breath, shaped by the formants, so the envelope hides it.
+QUALITIES = {"clear": (0.3, 2, 30), "rough": (1.2, 5.5, 19), "hoarse": (2.5, 10, 9)}
 
 
 def cohort(labels, speakers, seed):
-    """Simulate speakers of any pitch and gain, whose classes differ in breathiness alone."""
+    """Simulate speakers of any pitch and gain, whose classes differ in hoarseness alone."""
     rng = np.random.default_rng(seed)
     y = np.repeat(labels, speakers)
     stacks = []
     for label in y:
-        voice = replace(simulate.HEALTHY, f0_hz=rng.uniform(100, 220), hnr_db=HNR_DB[label])
-        take = simulate.speech(2.5, voice, seed=rng.integers(1 << 30))
+        voice = simulate.Voice(rng.uniform(100, 220), *QUALITIES[label], aspirated=True)
+        take = simulate.speech(4, voice, seed=rng.integers(1 << 30))
         samples = take.samples * rng.uniform(0.05, 1)
         stacks.append(fv.transition_spectrograms(samples, 16000).spectrograms)
     return stacks, y
@@ -47,10 +48,10 @@ def fitted():
     return TransitionCNN(trials=0, epochs=1).fit(stacks, np.array(["HC", "PD"], dtype=object)[y])
 
 
-@pytest.mark.parametrize(("labels", "trials"), [(["clear", "breathy"], 2), (list(HNR_DB), 0)])
+@pytest.mark.parametrize(("labels", "trials"), [(["clear", "rough"], 2), (list(QUALITIES), 0)])
 def test_a_planted_effect_is_found_in_new_speakers(labels, trials):
-    model = TransitionCNN(trials=trials, epochs=6).fit(*cohort(labels, 6, seed=0))
-    assert model.score(*cohort(labels, 5, seed=1)) >= 0.85
+    model = TransitionCNN(trials=trials, epochs=8).fit(*cohort(labels, 6, seed=0))
+    assert model.score(*cohort(labels, 8, seed=1)) >= 0.8
 
 
 def test_the_search_starts_from_the_default_keeps_to_its_ranges_and_learns():
@@ -96,10 +97,20 @@ def test_classes_and_speakers_weigh_the_same_however_much_they_spoke():
 @pytest.mark.parametrize("kernel_size", range(3, 8))
 def test_every_kernel_size_fits_its_layers(kernel_size):
     design = Design(kernel_size, maps=8)
-    for image in [(57, 41), (8, 6), (1, 1)]:
+    for image in [(225, 17), (8, 6), (1, 1)]:
         batch = np.ones((2, *image), np.float32), np.array([0, 2])
         weights = cnn._backend().train(design, design.shapes(image, 3), lambda b=batch: b, 1, 0)
         assert next(cnn._backend().probabilities(weights, [batch[0]])).shape == (2, 3)
+
+
+def test_the_stored_first_layer_has_its_normalisation_folded_in():
+    images = np.random.default_rng(0).normal(5, 3, (16, 15, 9)).astype(np.float32)
+    design, batch = Design(learning_rate=0.0), (images, np.arange(16) % 2)
+    weights = cnn._backend().train(design, design.shapes((15, 9), 2), lambda: batch, 150, 0)
+    layer = (torch.from_numpy(weights[f"conv0_{part}"]) for part in ("weight", "bias"))
+    maps = torch.nn.functional.conv2d(torch.from_numpy(images)[:, None], *layer, 2, 1).numpy()
+    np.testing.assert_allclose(maps.mean(axis=(0, 2, 3)), 0, atol=0.01)
+    np.testing.assert_allclose(maps.std(axis=(0, 2, 3)), 1, atol=0.01)
 
 
 def test_a_fit_is_repeatable_quiet_and_leaves_global_state_alone(capfd):

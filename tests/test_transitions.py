@@ -23,15 +23,15 @@ def test_every_onset_and_offset_is_found_in_order(take, found):
     np.testing.assert_allclose(found.times, take.voiced_spans.ravel(), atol=0.04)
     assert found.spectrograms.shape == (len(found), len(found.frequencies), len(found.lags))
     assert found.spectrograms.dtype == np.float32
-    assert [*found.frequencies[[0, -1]], *found.lags[[0, -1]]] == [0, 7000, -0.08, 0.08]
+    assert [*found.frequencies[[0, -1]], *found.lags[[0, -1]]] == [0, 7000, -0.064, 0.064]
 
 
 def test_spectrograms_match_their_definition(take, found):
-    window = np.sin(np.pi * (np.arange(128) + 0.5) / 128) ** 2
+    window = np.sin(np.pi * (np.arange(512) + 0.5) / 512) ** 2
     for time, image in zip(found.times[::6], found.spectrograms[::6], strict=True):
-        starts = np.round((time + found.lags) * 16000).astype(int) - 64
-        power = np.array([naive.power_spectrum(take.samples[i:][:128], window) for i in starts])
-        power = power[:, :57].T
+        starts = np.round((time + found.lags) * 16000).astype(int) - 256
+        power = np.array([naive.power_spectrum(take.samples[i:][:512], window) for i in starts])
+        power = power[:, :225].T
         expected = 10 * np.log10(np.maximum(power / power.sum(axis=0).mean(), 1e-8))
         np.testing.assert_allclose(image, expected, atol=0.05)
 
@@ -59,7 +59,7 @@ def test_an_excerpt_keeps_the_files_own_times(take):
 @pytest.mark.parametrize("samples", [np.zeros(0), np.zeros(8000), simulate.vowel(1).samples])
 def test_audio_without_transitions_gives_empty_arrays(samples):
     found = fv.transition_spectrograms(samples, 16000)
-    assert found.spectrograms.shape == (0, 57, 41)
+    assert found.spectrograms.shape == (0, 225, 17)
     assert len(found) == len(found.kinds) == 0
 
 

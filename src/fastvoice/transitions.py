@@ -13,10 +13,11 @@ from fastvoice.stages.frames import HOP, RATE
 from fastvoice.stages.spectra import FilterBank, bin_frequencies, hann
 from fastvoice.stages.transitions import TransitionFinder
 
-_LENGTH, _STEP, _REACH = 128, 64, 1280  # 8 ms, 4 ms and 80 ms.
-_BINS = 57  # To 7 kHz. Higher bins would show the anti-alias filter, and so the sample rate.
+# Frames long enough to part the harmonics: the CNN finds roughness and breath between them.
+_LENGTH, _STEP, _REACH = 512, 128, 1280  # 32 ms, 8 ms and 80 ms.
+_BINS = 225  # To 7 kHz. Higher bins would show the anti-alias filter, and so the sample rate.
 _FLOOR = 1e-8
-_CENTRES = np.arange(-_REACH, _REACH + 1, _STEP)
+_CENTRES = np.arange(-_REACH, _REACH - _LENGTH + 1, _STEP) + _LENGTH // 2
 _BANK = FilterBank(hann(_LENGTH), np.eye(_BINS, _LENGTH // 2 + 1))
 
 
@@ -26,7 +27,7 @@ class Transitions:
 
     Attributes
     ----------
-    spectrograms : shaped (transitions, 57 frequencies, 41 lags), in dB relative to the mean power
+    spectrograms : shaped (transitions, 225 frequencies, 17 lags), in dB relative to the mean power
         of that transition's frames, and never under -80
     times : of each border, in seconds
     kinds : "onset" or "offset"
@@ -46,7 +47,7 @@ class Transitions:
 
     @property
     def lags(self) -> NDArray[np.float64]:
-        """From the border to the centre of each column, in seconds: -0.08 to 0.08."""
+        """From the border to the centre of each column, in seconds: -0.064 to 0.064."""
         return _CENTRES / RATE
 
 
@@ -60,7 +61,7 @@ def transition_spectrograms(
 ) -> Transitions:
     """Take the log STFT of the 80 ms either side of every voicing onset and offset.
 
-    Frames are 8 ms long and 4 ms apart. A border too near an end of the recording is left out.
+    Frames are 32 ms long and 8 ms apart. A border too near an end of the recording is left out.
 
     Parameters
     ----------
@@ -70,7 +71,7 @@ def transition_spectrograms(
     **options : the fields of `Settings`, such as `band` or `enhance`
     """
     settings = Settings.of(**{**options, "features": "voicing"})
-    finder = TransitionFinder(_REACH + _LENGTH // 2)
+    finder = TransitionFinder(_REACH)
     images = [np.empty((0, _BINS, len(_CENTRES)), dtype=np.float32)]
     positions: list[int] = []
     onsets: list[bool] = []

@@ -21,8 +21,8 @@ from fastvoice.models.cnn_search import search
 
 Floats = NDArray[np.float32]
 
-_BATCH = 32
-_FEWEST_STEPS = 16  # In an epoch.
+_BATCH = 16
+_FEWEST_STEPS = 24  # In an epoch.
 _SCORED = 64  # Transitions of each held-out recording that judge a trial.
 
 
@@ -36,7 +36,7 @@ class TransitionCNN(ClassifierMixin, BaseEstimator):
     Parameters
     ----------
     trials : designs to try, each judged on a third of the training speakers; 0 takes the default
-    epochs : length of training. An epoch draws 32 transitions per speaker, and at least 512. A
+    epochs : length of training. An epoch draws 16 transitions per speaker, and at least 384. A
         network that costs `c` times the default trains for `epochs / sqrt(c)`.
     random_state : seed of the search, the first weights, the batches and dropout
 

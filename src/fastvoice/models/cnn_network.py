@@ -16,6 +16,8 @@ from fastvoice.models.cnn_design import POOLED_AFTER, STRIDES, Design
 Floats = NDArray[np.float32]
 
 _WARM_UP = 0.1  # Of the steps. RMSprop's first steps are too long, and can silence every ReLU.
+_CONVOLUTIONS = [f"conv{index}" for index in range(len(STRIDES))]
+_RECENCY, _EPSILON = 0.05, 1e-5  # Of batch normalisation: a batch's share of the running moments.
 _RMSPROP: dict[str, Any] = {
     "alpha": 0.9,
     "eps": 1e-7,
@@ -38,11 +40,20 @@ def train(
     weights = {name: _initial(name, shape, generator) for name, shape in shapes.items()}
     tensors = list(weights.values())
     squares = [torch.zeros_like(tensor) for tensor in tensors]
+    like: dict[str, Any] = {"dtype": torch.float32, "device": device}
+    moments = {
+        layer: (torch.zeros(design.maps, **like), torch.ones(design.maps, **like))
+        for layer in _CONVOLUTIONS
+    }
     counts = [torch.zeros((), device="cpu") for _ in tensors]
 
     def drop(values: torch.Tensor) -> torch.Tensor:
         kept = torch.empty_like(values).uniform_(generator=generator).ge_(design.dropout)
         return values * kept.div_(1 - design.dropout)
+
+    def normalise(layer: str, values: torch.Tensor) -> torch.Tensor:
+        bias = weights[f"{layer}_bias"]
+        return functional.batch_norm(values, *moments[layer], None, bias, True, _RECENCY, _EPSILON)
 
     with _repeatable():
         for step in range(steps):
@@ -50,11 +61,17 @@ def train(
             rate = design.learning_rate * min(done / _WARM_UP, (1 - done) / (1 - _WARM_UP))
             images, classes = (torch.from_numpy(part).to(device) for part in draw())
             with torch.enable_grad():
-                loss = functional.cross_entropy(_logits(weights, images, drop), classes)
+                loss = functional.cross_entropy(_logits(weights, images, normalise, drop), classes)
                 slopes = list(torch.autograd.grad(loss, tensors))
             # The RMSprop class loads the compiler, which makes a folder and edits the environment.
             with torch.no_grad():
                 rmsprop(tensors, slopes, squares, [], [], counts, foreach=True, lr=rate, **_RMSPROP)
+    # Normalising is linear once its moments are fixed, so the stored layers are plain convolutions.
+    with torch.no_grad():
+        for layer, (mean, variance) in moments.items():
+            gain = (variance + _EPSILON).rsqrt()
+            weights[f"{layer}_weight"] *= gain[:, None, None, None]
+            weights[f"{layer}_bias"] -= mean * gain
     return {name: np.ascontiguousarray(value.numpy(force=True)) for name, value in weights.items()}
 
 
@@ -62,8 +79,12 @@ def probabilities(weights: Mapping[str, Floats], batches: Iterable[Floats]) -> I
     """Give each image's probability of each class, batch by batch."""
     device = _device()
     tensors = {name: _laid_out(torch.tensor(w, device=device)) for name, w in weights.items()}
+
+    def shift(layer: str, values: torch.Tensor) -> torch.Tensor:
+        return values.add_(tensors[f"{layer}_bias"][:, None, None])
+
     for images in batches:
-        logits = _logits(tensors, torch.from_numpy(images).to(device), lambda values: values)
+        logits = _logits(tensors, torch.from_numpy(images).to(device), shift, lambda values: values)
         yield logits.softmax(dim=1).numpy(force=True)
 
 
@@ -103,20 +124,21 @@ def _initial(name: str, shape: tuple[int, ...], generator: torch.Generator) -> t
 def _logits(
     weights: Mapping[str, torch.Tensor],
     images: torch.Tensor,
+    shift: Callable[[str, torch.Tensor], torch.Tensor],
     drop: Callable[[torch.Tensor], torch.Tensor],
 ) -> torch.Tensor:
     def layer(name: str) -> tuple[torch.Tensor, torch.Tensor]:
         return weights[f"{name}_weight"], weights[f"{name}_bias"]
 
     values = images[:, None]
-    for index, stride in enumerate(STRIDES):
-        kernel, bias = layer(f"conv{index}")
-        values = functional.conv2d(values, kernel, bias, stride, kernel.shape[-1] // 2)
+    for index, (name, stride) in enumerate(zip(_CONVOLUTIONS, STRIDES, strict=True)):
+        kernel = weights[f"{name}_weight"]
+        values = functional.conv2d(values, kernel, None, stride, kernel.shape[-1] // 2)
         if index in POOLED_AFTER:
-            # ReLU commutes with the maximum, and has a quarter of the work after it.
-            values = drop(functional.max_pool2d(values, 2, ceil_mode=True).relu())
+            # The bias and ReLU commute with the maximum, and have a quarter of the work after it.
+            values = drop(shift(name, functional.max_pool2d(values, 2, ceil_mode=True)).relu_())
         else:
-            values = values.relu_()
+            values = shift(name, values).relu_()
     values = values.flatten(1)
     for name in ("dense0", "dense1"):
         values = drop(functional.linear(values, *layer(name)).relu_())
