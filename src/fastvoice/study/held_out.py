@@ -101,10 +101,11 @@ class HeldOutScores:
         if unseen := sorted(set(cohort.tasks) - set(self.trial.train.tasks)):
             notes.append(f"Tasks of {cohort.table.name} unseen in training: {listing(unseen)}.")
         speakers = cohort.X.groupby("task")["speaker"].nunique().drop("", errors="ignore")
-        if cohort is self.trial.train and len(speakers) > 1 and speakers.min() < MIN_SPEAKERS:
+        tiny = speakers.index[speakers < MIN_SPEAKERS]
+        if cohort is self.trial.train and len(speakers) > 1 and len(tiny):
             notes.append(
-                f"Tasks with under {MIN_SPEAKERS} speakers get no regressor of their own, and count "
-                f"only for a speaker who has no other: {listing(speakers.index[speakers < MIN_SPEAKERS])}."
+                f"Tasks with under {MIN_SPEAKERS} speakers get no regressor of their own, and "
+                f"count only for a speaker who has no other: {listing(tiny)}."
             )
         for (regressor, setup, tasks), visits in self.visits.items():
             if (regressor, tasks) == (self.headline.regressor, "all") and visits[..., 2].any():
