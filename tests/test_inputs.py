@@ -110,7 +110,7 @@ def test_a_call_with_one_talker_a_side(tmp_path):
     [
         (np.zeros(RATE), "silent"),
         (np.random.default_rng(0).normal(0, 0.1, 2 * RATE), "no_voicing"),
-        pytest.param(vowel()[2000:2320], "too_short", marks=pytest.mark.xfail(reason="has values")),
+        (vowel()[2000:2320], "too_short"),
         (np.zeros(0), "no_samples"),
     ],
     ids=["silence", "noise", "20 ms", "no samples"],

@@ -61,6 +61,8 @@ SAVED_AS = {
     "joined": HEADER + FIRST + HEADER + SECOND,
     "row numbers": f",{HEADER}0,{FIRST}1,{SECOND}",
     "other headers": "File name,Subject ID,Gender,Age,DATE,updrs\n" + FIRST + SECOND,
+    "full-width digits": CLEAN.replace("23.5", "\uff12\uff13\uff0e\uff15"),
+    "code fence": f"```csv\n{CLEAN}```\n",
     "sexes": CLEAN.replace(",F,", ",f,").replace(",M,", ",Male,"),
     "day first": CLEAN.replace("2017-03-23", "23/03/2017").replace("2017-04-02", "2/4/2017"),
     "month first": CLEAN.replace("2017-03-23", "3/23/17").replace("2017-04-02", "4/2/17"),
@@ -87,6 +89,11 @@ def test_a_table_as_saved_reads_as_the_clean_one(read, form):
 @pytest.mark.parametrize("name", ["€5", "°", "½", "李雷", "Łukasz", "Иван", "é_è_ê"])
 def test_a_little_utf8_is_still_utf8(read, name):
     assert read(f"path,speaker\n{name}.wav,{name}\n")["speaker"].tolist() == [name]
+
+
+def test_names_that_look_equal_are_equal_but_paths_stay_as_they_are(read):
+    frame = read("path,speaker\na\u00a0b.wav,Zoe\u0308\u00a0B\nb.wav,Zoë B\n")
+    assert frame.to_numpy().tolist() == [["a\u00a0b.wav", "Zoë B"], ["b.wav", "Zoë B"]]
 
 
 def test_a_workbook_reads_as_the_clean_table(tmp_path):

@@ -17,7 +17,13 @@ from fastvoice.tables.headers import find_column, meanings, standard_names
 from fastvoice.tables.numbers import MISSING, NumberColumn, plain_numbers
 from fastvoice.tables.provenance import is_parquet, partial_path
 from fastvoice.tables.table import Series, Table, frame_columns, to_frame
-from fastvoice.tables.values import numbered_dates, standard_dates, standard_sexes, unescape
+from fastvoice.tables.values import (
+    numbered_dates,
+    one_spelling,
+    standard_dates,
+    standard_sexes,
+    unescape,
+)
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -146,7 +152,7 @@ def _data_rows(
 
 def _is_annotation(cells: list[str], header: list[str], is_first: bool) -> bool:
     """Tell a row that is no record: a comment, units, a sum, or the header of a joined table."""
-    if cells == header or (cells[0].startswith("# ") and not any(cells[1:])):
+    if cells == header or (cells[0].startswith(("# ", "```")) and not any(cells[1:])):
         return True
     if is_first and len(header) > 1 and all(map(_UNIT.fullmatch, cells)):
         return not any(character.isdigit() for cell in cells for character in cell)
@@ -162,7 +168,7 @@ def _is_filler(packed: str, rows: int) -> bool:
 def _type_columns(table: Table, packed: dict[str, str], grid: grids.Grid) -> None:
     marks, undecided = set(grid.decimal_marks), {}
     for name in list(packed):
-        text = packed.pop(name)
+        text = packed.pop(name) if name == "path" else one_spelling(packed.pop(name))
         is_text = name in _IDENTIFIERS or not len(table)
         if not is_text and (plain := plain_numbers(text)):
             table.columns[name] = plain[0]

@@ -1,10 +1,16 @@
 """Text cells: one spelling for sexes and dates, and no formulas."""
 
 import re
+import unicodedata
 from collections.abc import Callable
 from datetime import datetime, timedelta
+from string import ascii_letters, digits
 
 _FORMULA = re.compile(r"'*[=+\-@\t\r].", re.S)
+_LOOKALIKES = {
+    0xA0: 0x20,
+    **{code + 0xFEE0: code for code in f"{digits}{ascii_letters}.-".encode()},
+}
 _SEXES = {
     **dict.fromkeys(["f", "female", "woman", "w", "weiblich", "femme", "mujer", "femenino"], "F"),
     **dict.fromkeys(["m", "male", "man", "männlich", "homme", "hombre", "masculino"], "M"),
@@ -27,6 +33,11 @@ def escape(text: str) -> str:
 
 def unescape(text: str) -> str:
     return text[1:] if text.startswith("'") and _FORMULA.match(text, 1) else text
+
+
+def one_spelling(text: str) -> str:
+    """Make equal what looks equal: no-break spaces, full-width characters, combining accents."""
+    return text if text.isascii() else unicodedata.normalize("NFC", text).translate(_LOOKALIKES)
 
 
 def standard_sexes(cells: list[str | None]) -> list[str | None]:
