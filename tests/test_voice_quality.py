@@ -176,6 +176,12 @@ def test_offset_silence_and_a_click_change_little():
         assert_alike(measure(clicked), clean, 0.03, 0.2)
 
 
+def test_where_a_vowel_starts_does_not_decide_between_two_equal_peaks():
+    x = simulate.vowel(2, silence=0.3, snr_db=50).samples[6000:-6000]
+    found = [measure(np.pad(x[cut:], (RATE, 0)))[SHIMMER] for cut in range(0, 133, 19)]
+    assert np.ptp(found) < 0.04 * np.mean(found)
+
+
 @pytest.mark.parametrize("rate", [22_050, 44_100, 48_000, 192_000])
 def test_sample_rate_changes_little(rate):
     assert_alike(measure(soxr.resample(held(), RATE, rate), rate), measure(held()), 0.02, 0.3)

@@ -26,7 +26,7 @@ cdef double EARLIEST = 0.8, LATEST = 1.25  # Where the next cycle may lie, in ex
 cdef double LEAD = 0.46, WIDTH = 0.95  # The matched window: before the mark, and in all.
 cdef double LEAST_MATCH = 0.6
 cdef double PULSE_REACH = 0.17  # Half the width of the window of amplitude, in periods.
-cdef double PATIENCE = 1  # The summed relative lead at which another peak takes over the mark.
+cdef double PATIENCE = 0.5  # The summed relative lead at which another peak takes over the mark.
 # Cycles alternate if the second is closer than the next by both this ratio and this difference.
 cdef double ALTERNATION_RATIO = 0.45, ALTERNATION_GAP = 0.01
 
@@ -57,6 +57,11 @@ cdef Py_ssize_t _extremum(const float *x, double time, double reach) noexcept no
     return best
 
 
+cdef inline double _lead(double rival, double own) noexcept nogil:
+    """Give the share by which one peak is the higher, capped so that one cycle moves no mark."""
+    return min(1 - fabs(own / rival), PATIENCE) if fabs(rival) > 0 else -1
+
+
 cdef inline double _bounded(double period) noexcept nogil:
     return min(period, <double>LONGEST) if period > SHORTEST else SHORTEST
 
@@ -72,7 +77,7 @@ cdef Py_ssize_t _mark_run(
 ) noexcept nogil:
     """Mark the cycles of one run, whose first frame is centred on `x[0]`, and count them."""
     cdef double period = _period_at(periods, frames, 0), excess = 0, time
-    cdef Py_ssize_t near, highest, count = 0
+    cdef Py_ssize_t rival = 0, count = 0
     cdef const float *window
     cdef int width, pair
     cdef Match match
@@ -93,12 +98,14 @@ cdef Py_ssize_t _mark_run(
             row[UNLIKE_SECOND] = 1 - match.correlation
             row[PAIR_PERIOD] = match.lag / 2 if match.correlation > LEAST_MATCH else NAN
         row, count = row + COLUMNS, count + 1
-        # Stay on the same peak of the waveform until another has outdone it for a while.
-        near, highest = _extremum(x, time, 1), _extremum(x, time, period / 2)
-        excess = 0 if near == highest else excess + 1 - fabs(x[near] / x[highest])
+        # Stay on the same peak of the waveform until a rival has outdone it for a while.
+        rival = _extremum(x, time + (rival - mark), 1) if excess > 0 else mark
+        if excess == 0 or fabs(rival - time) > period / 2:
+            rival, excess = _extremum(x, time, period / 2), 0
+        mark = _extremum(x, time, 1)
+        excess = max(excess + _lead(x[rival], x[mark]), 0) if rival != mark else 0
         if excess > PATIENCE:
-            near, excess = highest, 0
-        mark = near
+            mark, excess = rival, 0
     return count
 
 
