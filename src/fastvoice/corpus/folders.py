@@ -2,6 +2,7 @@
 
 import os
 from collections import Counter
+from heapq import heappop, heappush
 
 from fastvoice.audio.formats import AUDIO_SUFFIXES
 from fastvoice.corpus.listing import Listing, examples
@@ -19,7 +20,7 @@ def list_folder(folder: str, suffixes: frozenset[str] = AUDIO_SUFFIXES) -> Listi
     pending, links, seen = [prefix], list[str](), set()
     while pending or links:
         # Links wait until last, so that a folder goes by its real name where it has one here.
-        here = pending.pop() if pending else links.pop(links.index(min(links)))
+        here = heappop(pending or links)
         if (real := os.path.realpath(here)) in seen:
             continue
         seen.add(real)
@@ -31,7 +32,7 @@ def list_folder(folder: str, suffixes: frozenset[str] = AUDIO_SUFFIXES) -> Listi
                         continue
                     if entry.is_dir():
                         if not name.startswith("."):
-                            (links if entry.is_symlink() else pending).append(f"{here}{name}/")
+                            heappush(links if entry.is_symlink() else pending, f"{here}{name}/")
                     elif suffix in suffixes and (entry.is_file() or entry.is_symlink()):
                         listing.paths.append(here + name)
                     elif not name.startswith("."):

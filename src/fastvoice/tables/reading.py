@@ -37,7 +37,7 @@ _IDENTIFIERS = frozenset(["path", "speaker", "task", "interval", "message", "fla
 _RECORD_NAMES = frozenset(["path", "speaker"])
 _EMPTY_IS_TEXT = ("message", "flags")
 _UNIT = re.compile(r"[-%]?|\(.*\)|\[.*\]|s|ms|hz|db|years?|yrs|points", re.I)
-_SUMMARY = re.compile(r"(?:grand )?total:?|sum|mean|average", re.I)
+_SUMMARY = re.compile(r"(?:grand )?total:?|mean|average", re.I)
 _CELLS_AT_ONCE = 1 << 16
 
 
