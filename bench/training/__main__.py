@@ -11,6 +11,7 @@ from bench.training import voices
 from bench.training.fitting import examples, fit
 from bench.training.network import Network
 from bench.training.scenes import Studio
+from bench.training.templates import fit_templates
 from fastvoice.stages.pitch import WEIGHTS_PATH
 
 SEED = 0
@@ -29,15 +30,17 @@ def main() -> None:
     torch.set_flush_denormal(True)
     italian = voices.italian(options.cache)
 
-    def draw(speakers, noise, count, seed):
+    def studio(speakers, noise, scenes, seed):
         recorded = load(DATA / "noise" / f"{noise}.flac")
-        return examples(Studio(np.random.default_rng(seed), speakers, recorded, count), count)
+        return Studio(np.random.default_rng(seed), speakers, recorded, scenes)
 
-    training = draw(italian[~italian.development], "wind", options.scenes, SEED)
-    development = draw(italian[italian.development], "street", 200, SEED + 1)
+    source = studio(italian[~italian.development], "wind", options.scenes, SEED)
+    templates = fit_templates(source, options.scenes // 4)
+    training = examples(source, templates, options.scenes)
+    source = studio(italian[italian.development], "street", 300, SEED + 1)
     network = Network()
-    fit(network, training, development, options.epochs, SEED)
-    np.savez(options.output, **network.arrays())
+    fit(network, training, examples(source, templates, 300), options.epochs, SEED)
+    np.savez(options.output, templates=templates, **network.arrays())
 
 
 if __name__ == "__main__":

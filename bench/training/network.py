@@ -2,17 +2,19 @@
 
 import numpy as np
 import torch
+from fastvoice.kernels.pitch_candidates import FRAME
 from torch import Tensor, nn
 from torch.nn import functional
 
-TRAITS, UNITS, AHEAD = 16, 32, 4
+(CONTEXT,), (CANDIDATES, TRAITS) = FRAME["context"].shape, FRAME["traits"].shape
+UNITS, AHEAD, LEADING = 32, 4, 8
 
 
 class Network(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.embedding = nn.Linear(TRAITS, UNITS)
-        self.summary = nn.Linear(2 * TRAITS + UNITS, UNITS)
+        self.summary = nn.Linear(CONTEXT + LEADING + UNITS, UNITS)
         self.memory = nn.GRU(UNITS, UNITS)
         self.head = nn.Linear(2 * UNITS, 2 * UNITS)
         self.score = nn.Linear(UNITS, 1, bias=False)
@@ -21,18 +23,18 @@ class Network(nn.Module):
             self.memory.bias_hh_l0[UNITS : 2 * UNITS] = torch.linspace(-1, 1.6, UNITS) ** 3
 
     def forward(self, context: Tensor, traits: Tensor, state: Tensor | None = None):
-        """Take (time, scene, ...) inputs; score all but the last `AHEAD` frames.
+        """Take (time, scene) contexts and (candidate, time, scene) traits; score all but `AHEAD`.
 
         Returns the candidates' scores, the log odds of voicing, and the state from which to resume
         at the first frame that was not scored.
         """
         embedded = self.embedding(traits)
-        pooled = embedded.max(dim=2).values.relu()
-        summary = self.summary(torch.cat([context, traits[:, :, 0], pooled], dim=2)).relu()
+        pooled = embedded.amax(dim=0).relu()
+        summary = self.summary(torch.cat([context, traits[0, ..., :LEADING], pooled], dim=2)).relu()
         states, _ = self.memory(summary, state)
         head = self.head(torch.cat([states[:-AHEAD], states[AHEAD:]], dim=2))
         steer, evidence = head.chunk(2, dim=2)
-        scores = self.score((embedded[:-AHEAD] + steer[:, :, None]).relu_())
+        scores = self.score((embedded[:, :-AHEAD] + steer).relu_())
         return scores[..., 0], self.voicing(evidence.relu())[..., 0], states[None, -AHEAD - 1]
 
     def arrays(self) -> dict[str, np.ndarray]:
@@ -61,8 +63,6 @@ def loss(scores: Tensor, log_odds: Tensor, marks: Tensor, voicing: Tensor) -> Te
     heard = functional.binary_cross_entropy_with_logits(
         log_odds, voicing.nan_to_num(), weight=voicing.isfinite().float()
     )
-    # With time last, these small sums are several times faster.
-    scores, marks = scores.flatten(0, 1).T.contiguous(), marks.flatten(0, 1).T.contiguous()
     chances = (scores - 50.0 * (marks < 0)).softmax(dim=0)
     right = (chances * (marks > 0)).sum(dim=0)
     return heard - ((right + 1e-6).log() * (marks > 0).any(dim=0)).mean()

@@ -1,8 +1,11 @@
 """Simulated rooms, channels and backgrounds."""
 
+import io
 from collections.abc import Sequence
 
 import numpy as np
+import soundfile
+import soxr
 from numpy.random import Generator
 from scipy import fft, signal
 
@@ -12,6 +15,7 @@ from fastvoice.stages.frames import HOP, RATE
 LENGTH = 2**17  # Samples in a scene: 8.2 s.
 _HZ = np.maximum(fft.rfftfreq(LENGTH, 1 / RATE), 1).astype(np.float32)
 _OCTAVES = np.log2(_HZ)
+TELEPHONE_CODECS = [(8000, "WAV", name) for name in ("GSM610", "GSM610", "ULAW", "G721_32")]
 
 
 def unit(samples: Array) -> Array:
@@ -53,6 +57,15 @@ def reverberate(rng: Generator, samples: Array, direct_db: float, decay_s: float
     return signal.fftconvolve(samples, echoes)[: len(samples)]
 
 
+def transcode(rng: Generator, samples: Array, rate: int, container: str, codec: str) -> Array:
+    scaled = soxr.resample(samples, RATE, rate) * rng.uniform(0.1, 0.9) / np.abs(samples).max()
+    file = io.BytesIO()
+    lossy = {"compression_level": rng.uniform(0.95, 1)} if codec == "OPUS" else {}
+    soundfile.write(file, scaled, rate, codec, format=container, **lossy)
+    file.seek(0)
+    return soxr.resample(soundfile.read(file, len(scaled), dtype="float32")[0], rate, RATE)
+
+
 def _swell(rng: Generator, spread_db: float) -> Array:
     knots = spread_db * rng.standard_normal(int(log_uniform(rng, 3, 60)))
     db = np.interp(np.linspace(0, len(knots) - 1, LENGTH // 32), np.arange(len(knots)), knots)
@@ -67,6 +80,14 @@ def coloured(rng: Generator) -> Array:
 def gusts(rng: Generator) -> Array:
     response = band(log_uniform(rng, 10, 100), log_uniform(rng, 50, 500), rng.integers(1, 4))
     return unit(filtered(white(rng), response.astype(np.float32)) * _swell(rng, rng.uniform(0, 8)))
+
+
+def resonant(rng: Generator) -> Array:
+    """Noise through a few resonances, as of a duct or a whisper."""
+    response = np.ones_like(_HZ)
+    for hz in np.cumsum(rng.uniform([120, 300, 400], [900, 1500, 1500])):
+        response /= np.abs(1 - (_HZ / hz) ** 2 + 1j * _HZ * log_uniform(rng, 60, 300) / hz**2)
+    return unit(filtered(white(rng), response) * _swell(rng, rng.uniform(0, 4)))
 
 
 def hum(rng: Generator) -> Array:
@@ -110,8 +131,9 @@ def excerpt(rng: Generator, samples: Array) -> Array:
 def crowd(rng: Generator, talkers: Sequence[Clip]) -> Array:
     """A public room: talkers at a distance, and perhaps machines, dishes and music."""
     total = np.zeros(LENGTH, dtype=np.float32)
-    spread_db = rng.uniform(1, 7)
-    for _ in range(int(log_uniform(rng, 2, 16))):
+    spread_db = rng.uniform(0, 6)
+    dry = rng.random() < 0.2
+    for _ in range(int(log_uniform(rng, 4 if dry else 2.5, 18))):
         clip = talkers[rng.integers(len(talkers))]
         clip = clip.cut(rng.integers(max(len(clip.f0) - 1200, 1)), 3 * LENGTH // HOP // 2)
         speech = clip.sped(log_uniform(rng, 0.8, 1.5)).samples
@@ -120,6 +142,7 @@ def crowd(rng: Generator, talkers: Sequence[Clip]) -> Array:
     for source, chance in (clatter, 0.5), (music, 0.25):
         if rng.random() < chance:
             total += source(rng) * gain(rng.uniform(-15, 2))
-    total = unit(reverberate(rng, total, rng.uniform(-12, 4), rng.uniform(0.3, 1.2)))
+    if not dry:
+        total = unit(reverberate(rng, total, rng.uniform(-12, 4), rng.uniform(0.3, 1.2)))
     total = unit(filtered(total, colour(rng, 4, rng.uniform(-2, 2))))
     return unit(total + coloured(rng) * gain(rng.uniform(-25, -2)))

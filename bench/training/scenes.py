@@ -16,23 +16,27 @@ from fastvoice.stages.frames import HOP, RATE
 FRAMES = 800  # Of each scene, from its first sound.
 _SPANNED = LENGTH // HOP
 _KINDS = {
-    "read": 0.55,
-    "syllables": 0.04,
-    "vowel": 0.11,
-    "simulated speech": 0.1,
-    "simulated vowel": 0.1,
+    "read": 0.6,
+    "syllables": 0.03,
+    "vowel": 0.08,
+    "simulated speech": 0.08,
+    "simulated vowel": 0.11,
     "tone": 0.05,
     "nothing": 0.05,
 }
 _BACKGROUNDS = {
     "crowd": 0.5,
-    "white": 0.15,
-    "coloured": 0.15,
-    "gusts": 0.05,
-    "recorded": 0.05,
-    "hum": 0.05,
-    "clatter": 0.05,
+    "white": 0.13,
+    "coloured": 0.12,
+    "gusts": 0.06,
+    "resonant": 0.04,
+    "recorded": 0.02,
+    "hum": 0.04,
+    "clatter": 0.04,
+    "music": 0.05,
 }
+# Steady, periodic backgrounds are told from a voice only by being weaker: their least SNR in dB.
+_PERIODIC = {"hum": 10, "music": 4}
 
 
 def _draw(rng: Generator, chances: dict[str, float]) -> str:
@@ -55,29 +59,34 @@ class Studio:
             "read": recordings("read"),
             "syllables": recordings("ddk"),
             "vowel": recordings("vowel"),
-            "simulated speech": several(voices.simulated_speech, 0.1),
-            "simulated vowel": several(voices.simulated_vowel, 0.2),
+            "simulated speech": several(voices.simulated_speech, 0.06),
+            "simulated vowel": several(voices.simulated_vowel, 0.25),
             "tone": several(voices.tone, 0.1),
         }
         self.backgrounds = {
-            "crowd": several(noises.crowd, 0.1, self.clips["read"]),
+            "crowd": several(noises.crowd, 0.06, self.clips["read"]),
             "white": several(noises.white, 0.005),
             "coloured": several(noises.coloured, 0.05),
             "gusts": several(noises.gusts, 0.02),
             "recorded": [unit(noise)],
             "hum": several(noises.hum, 0.02),
+            "resonant": several(noises.resonant, 0.02),
             "clatter": several(noises.clatter, 0.02),
+            "music": several(noises.music, 0.01),
         }
 
-    def example(self) -> tuple[NDArray[np.void], Array, Array]:
+    def scene(self) -> tuple[Clip, str]:
+        """Draw a recording, and name the kind of its foreground."""
+        kind = _draw(self.rng, _KINDS)
+        return self._record(self._foreground(kind), kind), kind
+
+    def example(self, templates: Array) -> tuple[NDArray[np.void], Array, Array]:
         """Give a scene's frames as the scorer sees them, with the true F0 and voicing (or NaN)."""
-        rng = self.rng
-        kind = _draw(rng, _KINDS)
-        scene = self._record(self._foreground(kind), kind)
+        rng, (scene, kind) = self.rng, self.scene()
         f0_min, f0_max = 60.0, 500.0
         if rng.random() < (0.6 if kind in ("tone", "simulated vowel") else 0.2):
             f0_min, f0_max = rng.choice([40, 40, 50, 75, 100]), rng.choice([300, 600, 1000, 1000])
-        frames = describe(scene.samples, f0_min, f0_max)
+        frames = describe(scene.samples, f0_min, f0_max, templates)
         beyond = (scene.f0 < f0_min) | (scene.f0 > f0_max)
         f0, voicing = (
             np.pad(np.where(beyond, np.nan, truth), (CANDIDATE_DELAY, 0), constant_values=np.nan)
@@ -126,12 +135,12 @@ class Studio:
         if kind != "tone" and rng.random() < 0.25:
             samples = noises.reverberate(rng, samples, rng.uniform(0, 20), rng.uniform(0.15, 0.7))
         if kind == "nothing":
-            samples = self._background(self._pick([n for n in _BACKGROUNDS if n != "hum"]))
-        elif rng.random() < (0.3 if kind == "tone" else 0.65):
+            samples = self._background(self._pick([n for n in _BACKGROUNDS if n not in _PERIODIC]))
+        elif rng.random() < (0.3 if kind == "tone" else 0.5 if sustained else 0.72):
             name = _draw(rng, _BACKGROUNDS)
-            lowest = 12 if name == "hum" else 6 if sustained else -2
+            lowest = _PERIODIC.get(name, -3) + 7 * (sustained and name != "white")
             samples = samples + self._background(name) * gain(-lowest - rng.triangular(0, 5, 32))
-        if kind != "tone" or rng.random() < 0.5:
+        if rng.random() < (0.5 if kind == "tone" else 0.95):
             floor = self._background(self._pick(["white", "coloured"]))
             samples = samples + floor * gain(-rng.uniform(35, 80))
         if rng.random() < 0.1:  # A bang or a click.
@@ -158,13 +167,17 @@ class Studio:
             limit = np.abs(samples).max() * rng.uniform(0.1, 0.7)
             samples = samples.clip(-limit, limit)
         channel = rng.random()
-        if channel < 0.2:  # A telephone.
+        if channel < 0.25:  # A telephone.
             response = noises.band(rng.uniform(200, 400), rng.uniform(3000, 3700), 8)
             if rng.random() < 0.4:
                 response = noises.band(rng.uniform(150, 400), 3700, 3) * noises.band(1, 3800, 40)
-        elif channel < 0.3:
+            samples = noises.filtered(samples, response)
+            if rng.random() < 0.35:
+                samples = noises.transcode(rng, samples, *self._pick(noises.TELEPHONE_CODECS))
+        elif channel < 0.35:
             response = noises.band(rng.uniform(20, 200), 9000, 2)
             response *= noises.band(1, self._pick([3800, 5200, 7600]), 40)
-        else:
-            return samples.astype(np.float32)
-        return noises.filtered(samples, response).astype(np.float32)
+            samples = noises.filtered(samples, response)
+        elif channel < 0.37:
+            samples = noises.transcode(rng, samples, RATE, "OGG", "OPUS")
+        return samples.astype(np.float32)

@@ -99,7 +99,7 @@ def _random_voice(rng: Generator, f0_hz: float) -> simulate.Voice:
         shimmer_pct=log_uniform(rng, 1, 15) * (rng.random() < 0.85),
         hnr_db=log_uniform(rng, 3, 60) - 2,
         formants=tuple((f * size * rng.uniform(0.9, 1.1), b * damping) for f, b in formants),
-        alternation=rng.uniform(0.05, 0.45) * (rng.random() < 0.25),
+        alternation=rng.uniform(0.1, 0.45) * (rng.random() < 0.3),
         open_quotient=rng.uniform(0.35, 0.9),
         aspirated=rng.random() < 0.5,
     )
@@ -120,10 +120,10 @@ def simulated_speech(rng: Generator) -> Clip:
 
 
 def simulated_vowel(rng: Generator) -> Clip:
-    f0_hz = log_uniform(rng, 60, 500) if rng.random() < 0.75 else log_uniform(rng, 42, 950)
+    f0_hz = log_uniform(rng, 60, 520) if rng.random() < 0.7 else log_uniform(rng, 40, 1000)
     tremor = {"vibrato_hz": rng.uniform(2, 10), "vibrato_pct": rng.uniform(0, 3) ** 2}
     voice = replace(_random_voice(rng, f0_hz), **(tremor if rng.random() < 0.6 else {}))
-    return _labelled(simulate.vowel(rng.uniform(1, 9), voice, seed=rng.integers(2**31)))
+    return _labelled(simulate.vowel(log_uniform(rng, 0.5, 9), voice, seed=rng.integers(2**31)))
 
 
 def harmonics(rng: Generator, f0: NDArray) -> Array:
@@ -140,7 +140,7 @@ def harmonics(rng: Generator, f0: NDArray) -> Array:
 
 
 def tone(rng: Generator) -> Clip:
-    times = np.arange(int(rng.uniform(0.5, 6) * RATE)) / RATE
-    start, stop = log_uniform(rng, 42, 980), log_uniform(rng, 60, 500)
+    times = np.arange(int(log_uniform(rng, 0.5, 8) * RATE)) / RATE
+    start, stop = log_uniform(rng, 39, 1020), log_uniform(rng, 60, 500)
     f0 = start * (stop / start) ** (times / times[-1] * (rng.random() < 0.25))
     return Clip.of(harmonics(rng, f0), f0[::HOP], np.ones(len(f0[::HOP])))

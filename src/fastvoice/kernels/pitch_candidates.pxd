@@ -1,40 +1,39 @@
 from fastvoice.kernels.pitch_bands cimport TILE, Bands
+from fastvoice.kernels.pitch_correlation cimport LAGS, Correlator
+from fastvoice.kernels.pitch_spectrum cimport Analyser, Spectrum
 
 cdef enum:
-    CANDIDATES = 6
-    TRAITS = 16  # Numbers that describe a candidate, and as many that describe its frame.
-    LAGS = 112  # Reaches 40 Hz.
-    PERIODIC_ROWS = 3  # The bands that are correlated.
+    CANDIDATES = 5  # The last comes from the correlation, and the others from the spectrum.
+    TRAITS = 24  # Numbers that describe a candidate,
+    CONTEXT = 32  # and its frame.
+    PITCHES = 160  # Templates, from 27 to 1080 Hz.
+    LEVELS = 10  # Bands whose floors are followed.
 
 cdef struct Frame:
-    float context[TRAITS]
+    float context[CONTEXT]  # All 0 in digital silence; otherwise the last is 1.
     float traits[CANDIDATES][TRAITS]
     float periods[CANDIDATES]  # In samples at 4 kHz; 0 where there are too few peaks.
     float octaves[CANDIDATES]  # Their logarithms.
 
-cdef struct Block:  # Sums over 10 ms, each shared by four frames.
-    float products[PERIODIC_ROWS][LAGS]
-    float energies[PERIODIC_ROWS][LAGS]
-    float powers[6]
-
-cdef struct Correlogram:
-    float slow[PERIODIC_ROWS][LAGS]  # Over 40 ms.
-    float fast[PERIODIC_ROWS][LAGS]  # Over 20 ms.
-    float merged[LAGS + 2]  # The search for peaks reads beyond the last lag.
+cdef struct History:  # What is remembered of the talker and the background.
+    bint heard
+    int age
+    float floors[LEVELS]
+    float level, peak, voiced_peak, clearest, octave
+    float usual_octave, usual_level, usual_weight
 
 
 cdef class CandidateFinder:
-    cdef Block blocks[TILE]
-    cdef Correlogram found
-    cdef float recent[LAGS]
-    cdef float steady[LAGS]
+    cdef Analyser analyser
+    cdef Correlator correlator
+    cdef const float[::1] templates
+    cdef Spectrum spectra[TILE + 1]  # Each frame also sees the next.
+    cdef float salience[TILE + 1][PITCHES + 2]
+    cdef float recent[PITCHES + 2]
+    cdef float steady[PITCHES + 2]
     cdef float handicap[LAGS + 1]
-    cdef int lags
-    cdef int age
-    cdef bint heard
-    cdef float floors[3]
-    cdef float level, peak, voiced_peak, octave, usual_octave, usual_weight
+    cdef int lowest, highest  # The templates in range,
+    cdef int first, count  # and the whole panels that hold them.
+    cdef History history
 
     cdef void step(self, Bands bands, Frame* frames) noexcept nogil
-    cdef void describe_context(self, const Block** blocks, Frame* frame) noexcept nogil
-    cdef void describe_silence(self, Frame* frame) noexcept nogil

@@ -1,28 +1,30 @@
-"""Sharpen a chosen period on 24 ms of signal centred on its frame.
+"""Sharpen a chosen period on 20 ms of signal centred on its frame.
 
 The signal is shifted by the period with a windowed sinc, and one Gauss-Newton step finds the
-further shift that best matches it to itself. In noise the step shrinks, and the 40 ms estimate
+further shift that best matches it to itself. In noise the step shrinks, and the first estimate
 stands.
 """
 
 import numpy as np
 
+from libc.math cimport sqrt
 from libc.string cimport memmove
 
 from fastvoice.kernels.clones cimport cloned_void
-from fastvoice.kernels.pitch_bands cimport DELAY, HOP, KEPT, LOW, MID, keep_loop
+from fastvoice.kernels.pitch_bands cimport HOP, LOW, LOW_DELAY
+from fastvoice.kernels.pitch_layers cimport keep_loop
 
 cdef enum:
-    WIDTH = 96
-    TAPS = 12
+    WIDTH = 80
+    TAPS = 8
     FRACTIONS = 32
     # Where the first frame of the tile being settled lies: 13 frames before the newest tile.
-    FIRST_CENTRE = 4 * SPAN + DELAY - 13 * HOP
+    FIRST_CENTRE = 4 * SPAN + LOW_DELAY - 13 * HOP
 
 
 def _interpolator(shift):
     offsets = np.arange(TAPS) - (TAPS // 2 - 1) - np.arange(FRACTIONS)[:, None] / FRACTIONS - shift
-    taps = np.sinc(offsets) * np.i0(5 * np.sqrt(np.maximum(1 - (offsets / 6.5) ** 2, 0)))
+    taps = np.sinc(offsets) * np.i0(5 * np.sqrt(np.maximum(1 - (offsets / 4.5) ** 2, 0)))
     return taps / taps.sum(axis=1, keepdims=True)
 
 
@@ -64,13 +66,13 @@ cdef cloned_void match(
 
 
 cdef class Refiner:
-    """Keeps the 50-1600 Hz signal until its frames are decided."""
+    """Keeps the 50-1000 Hz signal until its frames are decided."""
 
     cdef void step(self, Bands bands) noexcept nogil:
         cdef Py_ssize_t i
         memmove(self.signal, &self.signal[SPAN], sizeof(self.signal) - SPAN * sizeof(float))
         for i in range(SPAN):
-            self.signal[4 * SPAN + i] = bands.rows[LOW][KEPT + i] + bands.rows[MID][KEPT + i]
+            self.signal[4 * SPAN + i] = bands.rows[LOW][SPAN + i]
 
     cdef float refine(self, Py_ssize_t frame, float period) noexcept nogil:
         cdef Py_ssize_t steps = <Py_ssize_t>(period * FRACTIONS + 0.5), whole = steps // FRACTIONS
@@ -82,4 +84,6 @@ cdef class Refiner:
         cdef double gain = xy * ss - xs * ys, limit = 0.04 * period
         if not gain > 0:
             return period
-        return steps / <double>FRACTIONS + max(min((xs * yy - xy * ys) / gain, limit), -limit)
+        cdef double shift = (xs * yy - xy * ys) / gain
+        shift /= sqrt(1 + 2 / 3.0 * shift * shift * ss / yy)  # The fit gives the angle's tangent.
+        return steps / <double>FRACTIONS + max(min(shift, limit), -limit)

@@ -1,12 +1,13 @@
 from fastvoice.kernels.pitch_bands cimport TILE
-from fastvoice.kernels.pitch_candidates cimport CANDIDATES, TRAITS, Frame
+from fastvoice.kernels.pitch_candidates cimport CANDIDATES, CONTEXT, TRAITS, Frame
 
 cdef enum:
     UNITS = 32
+    SUMMARISED = CONTEXT + 8  # Also the first traits of the first candidate.
 
-cdef struct Weights:  # A row per input, and then a row of biases.
+cdef struct Weights:  # Matrices are in panels, but for the recurrence.
     float embedding[TRAITS + 1][UNITS]
-    float summary[2 * TRAITS + UNITS + 1][UNITS]
+    float summary[SUMMARISED + UNITS + 1][UNITS]
     float gates[UNITS + 1][3 * UNITS]
     float recurrence[UNITS + 1][3 * UNITS]
     float head[2 * UNITS + 1][2 * UNITS]

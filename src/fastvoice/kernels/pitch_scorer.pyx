@@ -9,13 +9,14 @@ import numpy as np
 from libc.string cimport memcpy
 
 from fastvoice.kernels.clones cimport cloned_void
-from fastvoice.kernels.pitch_bands cimport keep_loop
+from fastvoice.kernels.pitch_layers cimport dense, keep_loop
 
 from fastvoice.kernels.pitch_candidates import FRAME
+from fastvoice.kernels.pitch_layers import aligned, panels
 
 _LAYERS = {
     "embedding": (TRAITS + 1, UNITS),
-    "summary": (2 * TRAITS + UNITS + 1, UNITS),
+    "summary": (SUMMARISED + UNITS + 1, UNITS),
     "gates": (UNITS + 1, 3 * UNITS),
     "recurrence": (UNITS + 1, 3 * UNITS),
     "head": (2 * UNITS + 1, 2 * UNITS),
@@ -24,55 +25,16 @@ _LAYERS = {
 }
 
 cdef enum:
-    FRAME_FLOATS = (CANDIDATES + 1) * TRAITS + 2 * CANDIDATES
+    FRAME_FLOATS = CONTEXT + CANDIDATES * (TRAITS + 2)
 
 
 def pack(layers):
-    """Lay the named layers end to end, starting on a cache line."""
+    """Lay out the named layers, each a matrix with a row per input and then a row of biases."""
     for name, shape in _LAYERS.items():
         if layers[name].shape != shape:
             raise ValueError(f"layer {name} has shape {layers[name].shape}, not {shape}")
-    count = sizeof(Weights) // sizeof(float)
-    room = np.empty(count + 16, dtype=np.float32)
-    packed = room[-room.ctypes.data % 64 // 4:][:count]
-    np.concatenate([layers[name].ravel() for name in _LAYERS], out=packed)
-    packed.flags.writeable = False
-    return packed
-
-
-cdef cloned_void dense(
-    const float* weights, Py_ssize_t inputs, Py_ssize_t outputs,
-    const float* x, Py_ssize_t stride, float* out,
-) noexcept nogil:
-    """Apply a layer to a tile of rows, `stride` apart, reading each weight once."""
-    cdef float a[UNITS]
-    cdef float b[UNITS]
-    cdef float c[UNITS]
-    cdef float d[UNITS]
-    cdef const float* row
-    cdef Py_ssize_t _panel, i, j
-    for _panel in range(outputs // UNITS):
-        row = weights + inputs * outputs
-        for j in range(UNITS):
-            a[j] = b[j] = c[j] = d[j] = row[j]
-        for i in range(inputs):
-            keep_loop()
-            row = weights + i * outputs
-            for j in range(UNITS):
-                a[j] += x[i] * row[j]
-                b[j] += x[stride + i] * row[j]
-                c[j] += x[2 * stride + i] * row[j]
-                d[j] += x[3 * stride + i] * row[j]
-        for j in range(UNITS):
-            out[j] = a[j]
-        for j in range(UNITS):
-            out[outputs + j] = b[j]
-        for j in range(UNITS):
-            out[2 * outputs + j] = c[j]
-        for j in range(UNITS):
-            out[3 * outputs + j] = d[j]
-        weights += UNITS
-        out += UNITS
+    flat = "recurrence", "score", "voicing"
+    return aligned([(np.ravel if name in flat else panels)(layers[name]) for name in _LAYERS])
 
 
 cdef inline float tanh(float x) noexcept nogil:
@@ -127,7 +89,7 @@ cdef inline float rectified_dot(const float* x, const float* weights) noexcept n
 cdef cloned_void advance(Scorer scorer, const Frame* frames, Scored* scored) noexcept nogil:
     cdef const Weights* weights = scorer.weights
     cdef float embedded[CANDIDATES][TILE][UNITS]
-    cdef float inputs[TILE][2 * TRAITS + UNITS]
+    cdef float inputs[TILE][SUMMARISED + UNITS]
     cdef float summary[TILE * UNITS]
     cdef float gates[TILE][3 * UNITS]
     cdef float head[TILE][2 * UNITS]
@@ -138,30 +100,35 @@ cdef cloned_void advance(Scorer scorer, const Frame* frames, Scored* scored) noe
     for k in range(CANDIDATES):
         dense(
             &weights.embedding[0][0], TRAITS, UNITS,
-            &frames[0].traits[k][0], FRAME_FLOATS, &embedded[k][0][0],
+            &frames[0].traits[k][0], FRAME_FLOATS, &embedded[k][0][0], UNITS,
         )
     for i in range(TILE):
-        memcpy(inputs[i], &frames[i], 2 * TRAITS * sizeof(float))  # Context and best candidate.
+        memcpy(inputs[i], &frames[i], SUMMARISED * sizeof(float))
         for j in range(UNITS):
             pooled = 0
             for k in range(CANDIDATES):
                 pooled = max(pooled, embedded[k][i][j])
-            inputs[i][2 * TRAITS + j] = pooled
-    dense(&weights.summary[0][0], 2 * TRAITS + UNITS, UNITS, inputs[0], 2 * TRAITS + UNITS, summary)
+            inputs[i][SUMMARISED + j] = pooled
+    dense(
+        &weights.summary[0][0], SUMMARISED + UNITS, UNITS,
+        inputs[0], SUMMARISED + UNITS, summary, UNITS,
+    )
     for j in range(TILE * UNITS):
         summary[j] = max(summary[j], <float>0)
-    dense(&weights.gates[0][0], UNITS, 3 * UNITS, summary, UNITS, gates[0])
+    dense(&weights.gates[0][0], UNITS, 3 * UNITS, summary, UNITS, gates[0], 3 * UNITS)
 
     for i in range(TILE):
         memcpy(scorer.states[i], &scorer.states[i][UNITS], UNITS * sizeof(float))
     previous = scorer.states[TILE - 1]
     for i in range(TILE):
-        scorer.heard |= frames[i].context[TRAITS - 1] > 0
+        scorer.heard |= frames[i].context[CONTEXT - 1] > 0
         if scorer.heard:  # Leading silence, however long, leaves no trace.
             recur(weights, gates[i], previous, &scorer.states[i][UNITS])
         previous = &scorer.states[i][UNITS]
 
-    dense(&weights.head[0][0], 2 * UNITS, 2 * UNITS, scorer.states[0], 2 * UNITS, head[0])
+    dense(
+        &weights.head[0][0], 2 * UNITS, 2 * UNITS, scorer.states[0], 2 * UNITS, head[0], 2 * UNITS
+    )
     for i in range(TILE):
         scored[i] = scorer.waiting[i]
         for k in range(CANDIDATES):
@@ -170,7 +137,7 @@ cdef cloned_void advance(Scorer scorer, const Frame* frames, Scored* scored) noe
             scored[i].scores[k] = rectified_dot(steered, &weights.score[0])
         scored[i].voicing = (
             rectified_dot(&head[i][UNITS], &weights.voicing[0]) + weights.voicing[UNITS]
-            if scored[i].periods[0] > 0 else -100
+            if scored[i].periods[0] + scored[i].periods[CANDIDATES - 1] > 0 else -100
         )
         memcpy(scorer.waiting[i].periods, &frames[i].periods[0], CANDIDATES * sizeof(float))
         memcpy(scorer.waiting[i].octaves, &frames[i].octaves[0], CANDIDATES * sizeof(float))

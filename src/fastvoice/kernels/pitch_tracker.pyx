@@ -9,8 +9,10 @@ from fastvoice.kernels.pitch_candidates cimport CandidateFinder, Frame
 from fastvoice.kernels.pitch_decoder cimport Choice, Decoder
 from fastvoice.kernels.pitch_refiner cimport Refiner
 from fastvoice.kernels.pitch_scorer cimport Scored, Scorer
+from fastvoice.kernels.pitch_spectrum cimport Analyser, Spectrum
 
 from fastvoice.kernels.pitch_candidates import FRAME
+from fastvoice.kernels.pitch_spectrum import SPECTRUM
 
 TILE_SAMPLES = 4 * SPAN
 # Frames by which each output lags the input. Scoring and decoding wait for one tile each.
@@ -28,8 +30,8 @@ cdef class Tracker:
     cdef Refiner refiner
     cdef float f0_min, f0_max
 
-    def __init__(self, float f0_min, float f0_max, weights):
-        self.bands, self.finder = Bands(), CandidateFinder(f0_min, f0_max)
+    def __init__(self, float f0_min, float f0_max, templates, weights):
+        self.bands, self.finder = Bands(), CandidateFinder(f0_min, f0_max, templates)
         self.scorer, self.decoder, self.refiner = Scorer(weights), Decoder(), Refiner()
         self.f0_min, self.f0_max = f0_min, f0_max
 
@@ -59,10 +61,10 @@ cdef class Tracker:
         return result
 
 
-def describe(const float[::1] samples, float f0_min, float f0_max):
+def describe(const float[::1] samples, float f0_min, float f0_max, templates):
     """Give what the scorer sees of the whole tiles in `samples`, `CANDIDATE_DELAY` frames late."""
     cdef Bands bands = Bands()
-    cdef CandidateFinder finder = CandidateFinder(f0_min, f0_max)
+    cdef CandidateFinder finder = CandidateFinder(f0_min, f0_max, templates)
     cdef Py_ssize_t tile, tiles = samples.shape[0] // (4 * SPAN)
     frames = np.empty(tiles * TILE, dtype=FRAME)
     cdef float[::1] out = frames.view(np.float32)
@@ -70,3 +72,16 @@ def describe(const float[::1] samples, float f0_min, float f0_max):
         bands.step(&samples[tile * 4 * SPAN])
         finder.step(bands, <Frame*>&out[0] + tile * TILE)
     return frames
+
+
+def analyse(const float[::1] samples):
+    """Give the spectra of the whole tiles in `samples`, `SPECTRUM_DELAY` frames late."""
+    cdef Bands bands = Bands()
+    cdef Analyser analyser = Analyser()
+    cdef Py_ssize_t tile, tiles = samples.shape[0] // (4 * SPAN)
+    spectra = np.empty(tiles * TILE, dtype=SPECTRUM)
+    cdef float[::1] out = spectra.view(np.float32)
+    for tile in range(tiles):
+        bands.step(&samples[tile * 4 * SPAN])
+        analyser.step(bands, <Spectrum*>&out[0] + tile * TILE)
+    return spectra

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from fastvoice.kernels.pitch_layers import aligned, panels
 from fastvoice.kernels.pitch_scorer import pack
 from fastvoice.kernels.pitch_tracker import TILE_SAMPLES, TRACK_DELAY, Tracker
 from fastvoice.stages.frames import HOP
@@ -14,10 +15,10 @@ WEIGHTS_PATH = Path(__file__).with_name("pitch_weights.npz")
 
 
 @cache
-def trained_weights() -> NDArray[np.float32]:
-    """Read the scorer's weights, once; `python -m bench.training` makes them."""
+def trained_weights() -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+    """Read the templates and the scorer's weights, once; `python -m bench.training` makes them."""
     with np.load(WEIGHTS_PATH) as layers:
-        return pack(dict(layers))
+        return aligned([panels(layers["templates"])]), pack(dict(layers))
 
 
 class PitchTracker:
@@ -28,7 +29,7 @@ class PitchTracker:
     """
 
     def __init__(self, f0_min: float, f0_max: float) -> None:
-        self._tracker = Tracker(f0_min, f0_max, trained_weights())
+        self._tracker = Tracker(f0_min, f0_max, *trained_weights())
         self._tile = np.empty(TILE_SAMPLES, dtype=np.float32)
         self._samples = 0
         self._last = 0.0
