@@ -37,6 +37,13 @@ def noise_rows(study, target, figure, tables):
         "claims to beat the baseline",
         share(r["headline"]["beats_baseline"] for r in results),
     )
+    chance = {"spearman": 0, "auc": 0.5}[figure]
+    intervals = (one["headline"][f"{figure}_interval"] for one in results)
+    yield (
+        name,
+        "its 95% interval holds chance",
+        share(low <= chance <= high for low, high in intervals),
+    )
     yield name, "reports a confound", share(one["confounds"] for one in results)
 
 

@@ -36,6 +36,14 @@ def test_a_table_from_elsewhere_loses_what_is_not_the_voice():
     assert chosen.guessed
 
 
+def test_one_name_of_ours_does_not_make_a_table_ours():
+    assert choose_features(with_noise(["rpde", "dfa", "ppe"]), "updrs").names == (
+        "rpde",
+        "dfa",
+        "ppe",
+    )
+
+
 def test_features_are_chosen_by_set_column_or_pattern():
     table = with_noise([*fv.catalogue(), "my_a", "my_b"])
     chosen = choose_features(table, "updrs", "voicing, speech_s,my_*")

@@ -53,5 +53,16 @@ def test_auc_compares_only_the_scores_of_one_model():
     assert metrics.roc(truth, scores, folds, np.ones(4))[1].min() == 1
 
 
+def test_more_repeats_do_not_keep_narrowing_an_interval():
+    rng = np.random.default_rng(0)
+    truth, scores = np.arange(40) % 2, rng.random((50, 40, 2))
+    weights = np.vstack([np.ones(40), rng.multinomial(40, [1 / 40] * 40, 500)])
+    few, many = (
+        metrics.auc(truth, scores[:n], [(r, np.arange(40)) for r in range(n)], weights)[1:].std()
+        for n in (2, 50)
+    )
+    assert many > 0.9 * few
+
+
 def test_a_constant_prediction_correlates_with_nothing():
     assert metrics.spearman(np.arange(9.0), np.zeros((1, 9)), np.ones((1, 9))) == 0

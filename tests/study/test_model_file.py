@@ -54,7 +54,7 @@ def test_a_stored_version_1_model_still_predicts_the_same(name):
 
 def test_a_stored_version_1_cnn_still_predicts_the_same():
     pytest.importorskip("torch")
-    spectrograms = 20 * np.sin(np.arange(2 * 57 * 41.0) ** 1.5).reshape(2, 1, 57, 41) - 30
+    spectrograms = 20 * np.sin(np.arange(2 * 225 * 17.0) ** 1.5).reshape(2, 1, 225, 17) - 30
     found = Model.load(STORED / "cnn-v1.model").estimator.predict_proba(spectrograms)
     np.testing.assert_allclose(found, EXPECTED["cnn-v1.model"], atol=1e-4)
 

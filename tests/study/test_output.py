@@ -7,7 +7,7 @@ import pytest
 from fastvoice.study import classify, severity
 from fastvoice.tables import read_table, write_table
 from fastvoice.workflows import save_study
-from tests.study.cohorts import QUICK, cohort
+from tests.study.cohorts import QUICK, cohort, with_recording_columns
 
 MARKUP = "<i>$\\x{$&"
 ONCE = ["--folds", 3, "--repeats", 1]
@@ -80,12 +80,16 @@ def test_predict_replaces_only_its_own_tables(run, study, tmp_path):
 
 
 def test_a_table_from_excel_gives_the_same_figures(run, tmp_path):
-    table = cohort(tasks=2, planted=[0]).round(4)
+    table = with_recording_columns(cohort(tasks=2, planted=[0], prefix="é")).round(4)
+    table["duration_s"] = table["updrs"].round()
     table.to_csv(tmp_path / "clean.csv", index=False)
     saved = table.replace({"sex": {"F": "female"}}).rename(columns=str.title)
+    saved.loc[0, "Speaker"] = " e\N{COMBINING ACUTE ACCENT}00"
+    saved.columns = saved.columns.str.replace("_", " ")
     saved.to_csv(tmp_path / "excel.csv", sep=";", decimal=",", index=False, encoding="utf-8-sig")
     said = [
         run("severity", tmp_path / name, "--target", "updrs", "-o", tmp_path / "out", *ONCE)[1]
         for name in ("clean.csv", "excel.csv")
     ]
-    assert said[0].replace("updrs", "Updrs") == said[1] != ""
+    assert said[0] == said[1].replace("Updrs", "updrs").replace("excel.csv", "clean.csv")
+    assert "Confound: duration" in said[0]

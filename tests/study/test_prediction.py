@@ -36,7 +36,9 @@ def test_every_speaker_gets_a_row_that_says_what_was_wrong(model):
     new.loc[[2, 3], FEATURES] = np.nan
     new.loc[[4, 5], "bandwidth_high_hz"] = 3400
     new.loc[[6, 7], "task"] = "whistle"
+    new.loc[[8, 9], "rpde"] = np.nan
     found = predict_table(model, new)
+    assert found["message"][4].endswith("1 of 3 features have no value")
     assert list(found["status"]) == ["failed"] * 3 + ["ok"] * 4
     assert list(found["predicted"].isna()) == [True] * 3 + [False] * 4
     causes = "not audio", "no feature has a value", "narrower band", "unseen in training: whistle"

@@ -1,5 +1,6 @@
 """The options and the output that `severity`, `classify` and `demo` share."""
 
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -41,7 +42,7 @@ Split = Annotated[
     option(
         "Validation",
         "SHARE|COLUMN",
-        "One split instead: a share to test, such as 0.3, or a column that says train or test.",
+        "One split instead: 70/30, a share to test, or a column that says train or test.",
     ),
 ]
 LeaveOneOut = Annotated[
@@ -67,9 +68,13 @@ def validation_of(split: str | None, jobs: int | None, **given: Any) -> "Validat
     from fastvoice.corpus.scheduling import job_count
     from fastvoice.study import Validation
 
-    is_share = split is not None and split.replace(".", "", 1).isdecimal()
+    share: float | str | None = split
+    if parts := re.fullmatch(r"([1-9]\d*)[/:](\d+)", split or ""):
+        share = int(parts[2]) / (int(parts[1]) + int(parts[2]))
+    elif split and re.fullmatch(r"\d*\.?\d+", split):
+        share = float(split)
     return Validation(
-        split=float(str(split)) if is_share else split,
+        split=share,
         jobs=job_count(jobs),
         **{name: value for name, value in given.items() if value is not None},
     )

@@ -2,7 +2,7 @@
 
 import shlex
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field, fields, replace
 from typing import Any, Self
 
 import numpy as np
@@ -21,7 +21,8 @@ LOW_EDGE_HZ = 150.0
 # A channel fades before its limit, so a band that two channels share ends a little below it.
 USABLE_SHARE = 0.9
 ROW_OPTIONS = ("window", "hop", "speech_tier", "interval_tier")
-_COMPARED = ("f0_min", "f0_max", "min_pause", "band", "enhance", "noise", "formant_ceiling")
+# The others only decide which columns there are, or describe the files.
+_COMPARED = [f.name for f in fields(Settings) if f.name not in ("features", "cpps", "channel")]
 
 
 @dataclass(frozen=True)

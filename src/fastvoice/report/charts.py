@@ -71,7 +71,7 @@ def predicted_against_actual(rows: pd.DataFrame, titles: dict[str, str], target:
 
 def roc_curves(curves: dict[str, Sequence[Sequence[float]]]) -> Figure:
     """Plot ROC curves, the last one in bold."""
-    figure, (axes,) = _panels(1, (6.2, 3.8))
+    figure, (axes,) = _panels(1, (5.8, 3.6))
     for i, (name, (alarms, hits)) in enumerate(curves.items()):
         is_last = i == len(curves) - 1
         colour, width = ("#1c2430", 2.2) if is_last else (_COLOURS[i % len(_COLOURS)], 1.1)

@@ -50,7 +50,7 @@ def _section(results: dict[str, Any], sides: dict[str, dict[str, Any]]) -> Itera
     ]
     headline = len(rows) - 1
     if alone := section["sex_and_age_alone"]:
-        rows.append(["sex and age alone", *cells(alone)])
+        rows.append(["sex and age alone", *cells(alone), *[""] * len(shown) * paired])
     yield table(["per speaker", *header], rows, headline)
     positive = f"The positive class is {results['positive']}. " if results["positive"] else ""
     yield small(
@@ -59,16 +59,21 @@ def _section(results: dict[str, Any], sides: dict[str, dict[str, Any]]) -> Itera
         f"{section['headline']['baseline_accuracy']:.2f}. Validation: {section['validation']}."
     )
     for name, side in sides.items():
-        suffix = f", {name} audio" * paired
+        suffix, parts = f", {name} audio" * paired, []
         if len(classes) == 2:
             curves = {f"{_name(s)} ({number(s['auc'])})": s["roc"] for s in side["setups"]}
-            yield tag("h3", f"ROC curves{suffix}")
-            yield picture(charts.roc_curves(curves), "ROC curves, with their AUC")
-        yield tag("h3", f"Confusion matrix of the headline{suffix}")
-        yield table(
-            ["actual", "speakers", *(f"predicted {name}" for name in classes)],
-            (
-                [name, f"{sum(counts):.4g}", *(f"{count / sum(counts):.0%}" for count in counts)]
-                for name, counts in zip(classes, side["headline"]["confusion"], strict=True)
-            ),
-        )
+            plot = picture(charts.roc_curves(curves), "ROC curves, with their AUC")
+            parts.append(tag("div", tag("h3", f"ROC curves{suffix}"), plot))
+        title = tag("h3", f"Confusion matrix of the headline{suffix}")
+        parts.append(tag("div", title, _confusion(classes, side["headline"]["confusion"])))
+        yield tag("div", *parts, style="beside")
+
+
+def _confusion(classes: list[str], confusion: list[list[float]]) -> Html:
+    return table(
+        ["actual", "speakers", *(f"predicted {name}" for name in classes)],
+        (
+            [name, f"{sum(counts):.4g}", *(f"{count / sum(counts):.0%}" for count in counts)]
+            for name, counts in zip(classes, confusion, strict=True)
+        ),
+    )

@@ -7,7 +7,7 @@ from fastvoice.report import charts
 from fastvoice.report.page import SIGNATURE, page, picture, small, tag
 
 COURSE_MARK = f" over time</title>{SIGNATURE}"
-SPEAKERS_PER_PICTURE = 12
+SPEAKERS_PER_PICTURE, MOST_SPEAKERS = 12, 600
 
 
 def course_page(model: Model, predictions: pd.DataFrame) -> str | None:
@@ -20,7 +20,10 @@ def course_page(model: Model, predictions: pd.DataFrame) -> str | None:
         return None
     columns = [name for name in rows if name.startswith("score_")] or ["predicted"]
     label = columns[0] if model.classes and len(columns) == 1 else f"predicted {model.target}"
-    batches = rows.groupby(pd.factorize(rows["speaker"])[0] // SPEAKERS_PER_PICTURE)
+    number = pd.factorize(rows["speaker"])[0]
+    shown = number < MOST_SPEAKERS
+    batches = rows[shown].groupby(number[shown] // SPEAKERS_PER_PICTURE)
+    cut = f"Only the first {MOST_SPEAKERS} speakers are drawn; the table has them all."
     return page(
         f"Predicted {model.target} over time",
         tag("p", "The model was trained on simulated voices.", style="box warning")
@@ -33,6 +36,7 @@ def course_page(model: Model, predictions: pd.DataFrame) -> str | None:
             + " The band held the true score for 90% of held-out speakers."
             * (not model.classes)
         ),
+        None if shown.all() else tag("p", cut, style="box warning"),
         *(
             picture(charts.courses(batch, columns, label), "Predictions by date, per speaker")
             for _, batch in batches

@@ -49,6 +49,9 @@ class Classes:
         spellings = table.text(target).value_counts().index
         labels = {label.casefold(): label for label in reversed(spellings) if label}
 
+        if not labels:
+            raise ValueError(f"{table.name} has no value of {target}")
+
         def find(label: object) -> str:
             if (key := str(label).strip().casefold()) not in labels:
                 raise unknown_name(f"class of {target}", label, sorted(labels.values()))
@@ -91,7 +94,7 @@ def _edges(table: FeatureTable, target: str, cuts: str | Iterable[float]) -> tup
         scores = pd.Series(table.numbers(target)).groupby(table.text("speaker").to_numpy()).mean()
         if not scores.count():
             raise ValueError(f"{table.name} has no value of {target}")
-        return tuple(float(f"{edge:.6g}") for edge in scores.quantile([1 / 3, 2 / 3]))
+        return tuple(float(f"{edge:.4g}") for edge in scores.quantile([1 / 3, 2 / 3]))
     edges = pd.to_numeric(pd.Series(as_names(cuts)), errors="coerce").to_numpy(float)
     if not (0 < len(edges) < MOST_CLASSES and np.isfinite(edges).all() and all(np.diff(edges) > 0)):
         raise ValueError(

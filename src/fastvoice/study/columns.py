@@ -17,6 +17,7 @@ from fastvoice.errors import unknown_name
 from fastvoice.features.catalogue import catalogue, set_columns
 from fastvoice.models.rows import KEYS
 from fastvoice.settings import SETS
+from fastvoice.tables import find_column
 
 _NOT_VOICE_WORDS = {
     "a clinical score or record": """
@@ -36,6 +37,8 @@ _NOT_VOICE_NAMES = {
         window snr""",
 }
 _RATING_LEVELS = 6
+# With fewer of the catalogue's names, a table is taken to come from elsewhere.
+FEWEST_OWN_COLUMNS = 3
 
 
 @dataclass(frozen=True)
@@ -101,7 +104,11 @@ def choose_features(
                     f"the table has no {name} columns; extract it with --features {name}"
                 )
         elif not (found := [column for column in available if fnmatch.fnmatchcase(column, name)]):
-            raise unknown_name("feature set or column", name, (*SETS, "all", *available))
+            try:
+                found = [find_column(available, name)]
+            except ValueError:
+                valid = (*SETS, "all", *available)
+                raise unknown_name("feature set or column", name, valid) from None
         names += found
     return Features(tuple(dict.fromkeys(names)))
 
@@ -119,7 +126,8 @@ def _voice_columns(table: pd.DataFrame, target: str, extracted: bool) -> Feature
     }  # fmt: skip
     others = [name for name in columns if not reasons[name] and name not in ours]
     # Beside the catalogue's columns, the rest is metadata, unless most features are foreign.
-    are_metadata = len(others) <= 2 * len(ours)
+    is_ours = len(ours) >= FEWEST_OWN_COLUMNS and len(others) <= 2 * len(ours)
+    are_metadata = is_ours or not others
     if are_metadata:
         reasons |= dict.fromkeys(others, "not a voice column of the catalogue")
     left_out = defaultdict(list)

@@ -28,6 +28,23 @@ def summarise(figures: dict[str, Floats]) -> dict[str, Any]:
     return summary
 
 
+def _repeat_shares(repeats: int, weightings: int) -> Floats:
+    """Weigh the repeats: all equally for the figure itself, and two of them for each resample.
+
+    A resample trains no model anew, so over many repeats it varies too little. With two, the
+    interval of an AUC on noise is as wide as the spread between tables of noise.
+    """
+    shares, resample = np.zeros((repeats, weightings)), np.arange(weightings)
+    for repeat in resample, resample + 1:
+        shares[repeat % repeats, resample] += 0.5
+    shares[:, 0] = 1 / repeats
+    return shares
+
+
+def _over_repeats(figures: list[Floats]) -> Floats:
+    return (_repeat_shares(len(figures), len(figures[0])) * figures).sum(axis=0)
+
+
 def _ratio(top: Floats, bottom: Floats, otherwise: float = np.nan) -> Floats:
     return np.divide(top, bottom, out=np.full(np.shape(top), otherwise), where=bottom > 0)
 
@@ -56,7 +73,7 @@ def pearson(a: Floats, b: Floats, weights: Floats) -> Floats:
 
 def spearman(truth: Floats, predictions: Floats, weights: Floats) -> Floats:
     ranked = ranks(truth, weights)
-    return np.mean([pearson(ranked, ranks(row, weights), weights) for row in predictions], axis=0)
+    return _over_repeats([pearson(ranked, ranks(row, weights), weights) for row in predictions])
 
 
 def partial_spearman(
@@ -70,7 +87,7 @@ def partial_spearman(
         rest = ranked - design @ np.linalg.lstsq(design * root[:, None], ranked * root)[0]
         return rest.round(9)
 
-    return np.mean([pearson(residual(truth), residual(row), weights) for row in predictions], 0)
+    return _over_repeats([pearson(residual(truth), residual(row), weights) for row in predictions])
 
 
 def score_figures(
@@ -83,12 +100,12 @@ def score_figures(
     """
     figures = {
         "spearman": spearman(truth, effect, weights),
-        "pearson": np.mean([pearson(truth, row, weights) for row in effect], axis=0),
+        "pearson": _over_repeats([pearson(truth, row, weights) for row in effect]),
     }
     for prefix, guesses in ("", predicted), ("baseline_", baseline):
         errors = np.abs(guesses - truth)
-        figures[f"{prefix}rmse"] = np.mean([np.sqrt(mean(e**2, weights)) for e in errors], axis=0)
-        figures[f"{prefix}mae"] = mean(errors.mean(axis=0), weights)
+        figures[f"{prefix}rmse"] = _over_repeats([np.sqrt(mean(e**2, weights)) for e in errors])
+        figures[f"{prefix}mae"] = _over_repeats([mean(e, weights) for e in errors])
     return figures | {"rmse_gain": figures["baseline_rmse"] - figures["rmse"]}
 
 
@@ -97,16 +114,18 @@ def auc(truth: Indices, scores: Floats, comparable: Comparable, weights: Floats)
 
     `scores` has a column per class. Three classes or more give the mean of one-versus-all.
     """
-    shares = []
+    aucs, shares = [], _repeat_shares(len(scores), len(weights))
     for k in range(scores.shape[2] == 2, scores.shape[2]):
         right, pairs = np.zeros((2, len(weights)))
         for repeat, visits in comparable:
             weight, positive = weights[:, visits], truth[visits] == k
             negatives = weight * ~positive
-            right += (ranks(scores[repeat, visits, k], negatives) * weight) @ positive
-            pairs += (weight @ positive) * negatives.sum(axis=1)
-        shares.append(_ratio(right, pairs))
-    return np.mean(shares, axis=0)
+            right += shares[repeat] * (
+                (ranks(scores[repeat, visits, k], negatives) * weight) @ positive
+            )
+            pairs += shares[repeat] * (weight @ positive) * negatives.sum(axis=1)
+        aucs.append(_ratio(right, pairs))
+    return np.mean(aucs, axis=0)
 
 
 def roc(truth: Indices, scores: Floats, comparable: Comparable, weight: Floats) -> list[Floats]:
@@ -124,8 +143,9 @@ def roc(truth: Indices, scores: Floats, comparable: Comparable, weight: Floats) 
 def confusion(truth: Indices, scores: Floats, weights: Floats) -> Floats:
     """Count speakers as (weighting, true class, predicted class), averaged over repeats."""
     one_hot = np.eye(scores.shape[2])
-    cells = one_hot[truth][:, :, None] * one_hot[scores.argmax(axis=2)].mean(axis=0)[:, None, :]
-    return np.tensordot(weights, cells, axes=1)
+    cells = one_hot[truth][:, :, None] * one_hot[scores.argmax(axis=2)][:, :, None, :]
+    counts = np.tensordot(weights, cells, axes=(1, 1))
+    return np.einsum("rw,wrtp->wtp", _repeat_shares(len(scores), len(weights)), counts)
 
 
 def class_figures(

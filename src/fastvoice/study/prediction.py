@@ -42,6 +42,10 @@ def predict_table(model: Model, table: Source, *, task: str | None = None) -> pd
     for visit, names in unseen.groupby(cohort.X["visit"].astype(int)).unique().items():
         found.loc[visit, "message"] += f"; tasks unseen in training: {listing(names)}"
 
+    lacking = cohort.X[list(model.features)].isna().groupby(cohort.visit).all().sum(axis=1)
+    for visit, count in lacking[lacking > 0].items():
+        found.loc[visit, "message"] += f"; {count} of {len(model.features)} features have no value"
+
     keys = ["speaker", "visit"]
     given = pd.DataFrame({"speaker": table.text("speaker"), "visit": table.visit_names()})
     given = given.assign(date=table.dates().dt.strftime("%Y-%m-%d"), cause=_causes(model, table))
@@ -65,9 +69,12 @@ def _with_speakers_and_tasks(table: FeatureTable, model: Model, task: str | None
         raise ValueError(f"the model has no task {task!r}; it has {listing(model.tasks) or 'none'}")
     speaker, path, tasks = (table.text(name) for name in ("speaker", "path", "task"))
     unnamed = path.mask(path == "", [f"row {i + 1}" for i in range(len(path))])
-    frame = table.frame.drop(columns=["speaker", "task"], errors="ignore")
-    keys = {"speaker": speaker.mask(speaker == "", unnamed), "task": tasks.replace("", task or "")}
-    return replace(table, frame=pd.concat([frame, pd.DataFrame(keys)], axis=1))
+    frame = table.frame.copy()  # Also gathers its columns, without which pandas warns.
+    frame["speaker"], frame["task"] = (
+        speaker.mask(speaker == "", unnamed),
+        tasks.replace("", task or ""),
+    )
+    return replace(table, frame=frame)
 
 
 def _causes(model: Model, table: FeatureTable) -> pd.Series:

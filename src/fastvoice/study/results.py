@@ -104,6 +104,9 @@ def _notes(cohort: Cohort) -> list[str]:
     if cohort.left_out:
         causes = "; ".join(f"{reason}: {count}" for reason, count in cohort.left_out.items())
         notes.append(f"Rows left out of {name} ({causes}).")
+    strays = cohort.table.frame.attrs.get("not_numbers", {})
+    for column in sorted(strays.keys() & {"age", "duration_s", "sample_rate"}):
+        notes.append(f"{strays[column]}, so the confound check takes such cells as missing.")
     values = cohort.X.select_dtypes(float)
     if missing := int(values.isna().to_numpy().sum()):
         notes.append(

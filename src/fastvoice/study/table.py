@@ -1,5 +1,6 @@
 """A table of features, from a file or a DataFrame, with what is known of its making."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from os import PathLike
@@ -9,14 +10,25 @@ from typing import TypeAlias
 import numpy as np
 import pandas as pd
 
+from fastvoice.features.catalogue import catalogue
 from fastvoice.models.conditions import ROW_OPTIONS, Conditions
 from fastvoice.models.rows import Floats
 from fastvoice.settings import Settings
+from fastvoice.study.columns import FEWEST_OWN_COLUMNS
 from fastvoice.tables import find_column, numeric_column, read_provenance, read_table
 from fastvoice.tables.reading import load_table
 from fastvoice.tables.table import to_frame
 
-_VISIT_COLUMNS = ("visit", "session", "date")
+_VISIT_COLUMNS = ("visit", "session")
+_ROW_COLUMNS = (
+    "status",
+    "message",
+    "flags",
+    "duration_s",
+    "sample_rate",
+    "simulated",
+    *_VISIT_COLUMNS,
+)
 
 
 @dataclass(frozen=True)
@@ -41,6 +53,7 @@ class FeatureTable:
         else:
             frame, provenance = read_table(source), read_provenance(source)
             name = Path(source).name
+        frame = frame.rename(columns=_respellings(frame.columns))
         if not provenance or "settings" not in provenance:
             return cls(frame, name)
         rows = {k: v for k, v in provenance.get("rows", {}).items() if v and k in ROW_OPTIONS}
@@ -59,8 +72,9 @@ class FeatureTable:
 
     def text(self, name: str) -> pd.Series:
         """Give a column as text, empty where a cell or the whole column is missing."""
-        cells = self.frame.get(self._spelling(name), pd.Series("", self.frame.index))
-        return cells.convert_dtypes().astype("string").str.strip().fillna("").astype(object)
+        cells = self.frame.get(name, pd.Series("", self.frame.index))
+        texts = cells.convert_dtypes().astype("string").fillna("")
+        return texts.str.strip().str.normalize("NFC").astype(object)
 
     def numbers(self, name: str) -> Floats:
         """Give a column as numbers, NaN where missing or infinite. Other text is an error."""
@@ -69,7 +83,7 @@ class FeatureTable:
 
     def features(self, names: Sequence[str], trained_on: Conditions | None = None) -> pd.DataFrame:
         """Give these columns as numbers, however this table spells them."""
-        spelled = {name: self._spelling(name) for name in names}
+        spelled = {name: _spelling(self.frame.columns, name) for name in names}
         if missing := [name for name, found in spelled.items() if found is None]:
             fix = f"; run {trained_on.command()}" if trained_on and trained_on.settings else ""
             raise ValueError(f"{self.name} lacks the features {listing(missing)}{fix}")
@@ -80,17 +94,13 @@ class FeatureTable:
         values = np.where(np.isfinite(values), values, np.nan)
         return pd.DataFrame(values, index=self.frame.index, columns=list(names))
 
-    def _spelling(self, name: str) -> str | None:
-        alike = (column for column in self.frame if column.casefold() == name.casefold())
-        return name if name in self.frame else next(alike, None)
-
     def dates(self) -> pd.Series:
         """Give each row's day, NaT where there is none or it is not a date."""
         return pd.to_datetime(self.text("date").str[:10], format="%Y-%m-%d", errors="coerce")
 
     def visit_names(self) -> pd.Series:
         """Tell a speaker's visits apart by `visit`, or else `session`, or else the day."""
-        name = next((name for name in _VISIT_COLUMNS if self.text(name).any()), "visit")
+        name = next((name for name in _VISIT_COLUMNS if self.text(name).nunique() > 1), "date")
         days = self.dates().dt.strftime("%Y-%m-%d")
         return days.fillna(self.text(name)) if name == "date" else self.text(name)
 
@@ -99,6 +109,25 @@ class FeatureTable:
 
 
 Source: TypeAlias = FeatureTable | pd.DataFrame | str | PathLike[str]
+
+
+def _spelling(columns: pd.Index, name: str) -> str | None:
+    try:
+        return name if name in columns else find_column(columns, name)
+    except ValueError:
+        return None
+
+
+def _respellings(columns: pd.Index) -> dict[str, str]:
+    """Give our own columns their names back, where case or spacing has been changed."""
+    theirs = {re.sub(r"[\W_]+", "", name).casefold(): name for name in columns}
+    measures, others = (
+        {theirs[key]: name for name in names if (key := name.replace("_", "")) in theirs}
+        for names in (catalogue(), _ROW_COLUMNS)
+    )
+    # Another tool's RPDE is not ours.
+    found = others | (measures if len(measures) >= FEWEST_OWN_COLUMNS else {})
+    return {spelled: name for spelled, name in found.items() if name not in columns}
 
 
 def listing(names: Iterable[object], most: int = 6) -> str:

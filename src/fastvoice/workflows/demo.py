@@ -17,7 +17,7 @@ from fastvoice.workflows.output import check_study_folder, save_study
 SAMPLE_RATE = 16_000
 TASKS = ("vowel_a", "ddk_pa", "read_text", "monologue")
 MILDEST, WORST = 5.0, 80.0
-_SECONDS = 2.0
+_SECONDS = 2.5
 
 
 @dataclass(frozen=True)
@@ -66,14 +66,14 @@ def _take(
     )
     seed = int(rng.integers(2**31))
     if task == "vowel_a":
-        take = simulate.vowel(_SECONDS, voice, seed=seed, snr_db=site.snr_db, silence=0.3)
+        take = simulate.vowel(_SECONDS - 0.5, voice, seed=seed, snr_db=site.snr_db, silence=0.3)
     elif task == "ddk_pa":
         take = simulate.syllables(
-            6.5 - 2 * impairment, _SECONDS, voice, seed=seed, snr_db=site.snr_db
+            6.5 - 2 * impairment, _SECONDS - 0.5, voice, seed=seed, snr_db=site.snr_db
         )
     else:
         take = simulate.speech(
-            1.5 * _SECONDS,
+            _SECONDS,
             voice,
             seed=seed,
             snr_db=site.snr_db,
@@ -81,7 +81,7 @@ def _take(
             consonant_s=site.consonant_s * (1 - 0.55 * impairment),
         )
     # One length for all, or else the duration alone would give the severity away.
-    return take.samples[: round((_SECONDS + 0.5 + (task in TASKS[2:]) * 0.4) * SAMPLE_RATE)]
+    return take.samples[: round(_SECONDS * SAMPLE_RATE)]
 
 
 def run_demo(
