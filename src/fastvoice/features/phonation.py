@@ -27,7 +27,7 @@ COLUMNS = functional_columns(
         Column(
             "log_energy_db",
             "the level of each 20 ms of steady voice",
-            "dB re the mean voiced power",
+            "dB re their mean power",
             "50 ms of unbroken voicing",
         ),
     )
@@ -37,7 +37,7 @@ COLUMNS = functional_columns(
 class Set(FeatureSet):
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
-        self._perturbation, self._contours = Perturbation(), Moments(3)
+        self._perturbation, self._contours = Perturbation(), Moments(4)
         self._recent_f0 = np.full(2, np.nan)
 
     def add(self, batch: Batch) -> None:
@@ -47,18 +47,18 @@ class Set(FeatureSet):
         usable = batch.shared(steady_voice).usable
         f0 = np.concatenate([self._recent_f0, np.where(usable, batch.frames.f0, np.nan)])
         self._recent_f0 = f0[-2:].copy()
-        rows = np.full((len(usable), 3), np.nan)
+        rows = np.full((len(usable), 4), np.nan)
         change = f0[1:] - f0[:-1]
         change[np.abs(change) > (PERIOD_FACTOR - 1) * np.minimum(f0[1:], f0[:-1])] = np.nan
         rows[:, 0], rows[:, 1] = change[1:], change[1:] - change[:-1]
         power = batch.frames.power
-        np.log10(power, out=rows[:, 2], where=usable & (power > 0))
-        rows[:, 2] *= 10
+        rows[:, 3] = np.where(usable & (power > 0), power, np.nan)
+        rows[:, 2] = 10 * np.log10(rows[:, 3])
         self._contours.add(rows)
 
     def values(self, totals: Totals) -> list[float]:
         terms = self._perturbation.functionals()
-        df0, ddf0, energy = self._contours.functionals().T.tolist()
-        energy[0] -= 10 * log10(totals.voiced_power)
+        df0, ddf0, energy, power = self._contours.functionals().T.tolist()
+        energy[0] -= 10 * log10(power[0])  # Unlike that of all voiced frames, it holds no click.
         cycles = (terms[name] for name in ("jitter", "shimmer", "apq11", "ppq5"))
         return [value for row in zip(df0, ddf0, *cycles, energy, strict=True) for value in row]
