@@ -4,9 +4,9 @@ import time
 from collections import defaultdict
 
 import pytest
-from threadpoolctl import threadpool_limits
 
 from bench import corpora
+from bench.machine import one_core
 
 OURS = "fastvoice"
 TIMES = pytest.StashKey[dict]()
@@ -26,7 +26,7 @@ def race(benchmark, request):
 
     def enter(job, tool, run, seconds, rounds=None):
         benchmark.group = job
-        with threadpool_limits(1):
+        with one_core():
             started = time.perf_counter()
             try:
                 run()

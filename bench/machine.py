@@ -5,8 +5,11 @@ import platform
 import re
 import resource
 import time
+from contextlib import contextmanager
 from importlib import metadata
 from pathlib import Path
+
+from threadpoolctl import threadpool_limits
 
 PACKAGES = (
     *("fastvoice", "numpy", "scipy", "numba", "soundfile", "soxr", "praat-parselmouth"),
@@ -48,3 +51,17 @@ def best_time(run, budget_s):
         took = time.process_time() - started
         best, spent = min(best or took, took), spent + took
     return best, output
+
+
+@contextmanager
+def one_core():
+    """Keep to one core. Praat starts threads of its own, which only an affinity holds back."""
+    cores = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else None
+    try:
+        if cores:
+            os.sched_setaffinity(0, {min(cores)})
+        with threadpool_limits(1):
+            yield
+    finally:
+        if cores:
+            os.sched_setaffinity(0, cores)

@@ -7,7 +7,7 @@ from fastvoice.cli.options import takes_settings
 from fastvoice.settings import Settings
 
 
-@takes_settings("features", "formant_ceiling")
+@takes_settings("features", "formant_ceiling", "cpps")
 def plot(
     file: Annotated[Path, typer.Argument(help="A recording.")],
     *,
