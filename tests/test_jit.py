@@ -46,12 +46,18 @@ print(*set(ThreadPoolExecutor(4).map(measure, range(8))))
     assert run(script, **environment) == expected
     stored = {path: path.stat().st_mtime_ns for path in tmp_path.rglob("*.nbc")}
     assert len(stored) == 2
-    assert run("print(measure())", **environment) == expected
+    script = """
+from multiprocessing import get_context
+with get_context("spawn").Pool(1) as pool:
+    assert pool.apply(fv.rpde, [np.tile(np.arange(137), 10)]) == 0
+print(measure())
+"""
+    assert run(script, **environment) == expected
     assert {path: path.stat().st_mtime_ns for path in tmp_path.rglob("*.nbc")} == stored
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="forks, and knows where Linux keeps caches")
-def test_forked_workers_run_with_no_writable_folder(expected, tmp_path):
+def test_forked_workers_run_with_no_writable_folder_and_bounds_checks(expected, tmp_path):
     # Files stand where the cache folders would go, which stops even the superuser.
     package = tmp_path / "fastvoice"
     shutil.copytree(Path(fv.__file__).parent, package, ignore=shutil.ignore_patterns("__pycache__"))
@@ -64,5 +70,5 @@ with get_context("fork").Pool(2) as pool:
     print(*{first, *pool.map(measure, range(4))})
 """
     folders = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], str(blocked))
-    assert run(script, PYTHONPATH=str(tmp_path), **folders) == expected
+    assert run(script, PYTHONPATH=str(tmp_path), NUMBA_BOUNDSCHECK="1", **folders) == expected
     assert not list(tmp_path.rglob("*.nbc"))

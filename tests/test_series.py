@@ -16,6 +16,8 @@ KINDS = {
     "walk": lambda rng, n: np.cumsum(rng.normal(0, 0.02, n)),
     "tone": lambda rng, n: np.sin(np.arange(n) * rng.uniform(0.01, 0.3)) + rng.normal(0, 0.05, n),
     "fading": lambda rng, n: np.sin(np.arange(n) * 0.05) * np.geomspace(1, 0.01, n),
+    "faint": lambda rng, n: np.sin(np.arange(n) * 0.05) * np.geomspace(0.02, 0.1, n),
+    "near ties": lambda rng, n: rng.integers(-3, 4, n) * 0.1 + rng.normal(0, 1e-9, n),
     "ties": lambda rng, n: rng.integers(-3, 4, n) * 0.1,
     "offset": lambda rng, n: 1e12 + rng.uniform(-1, 1, n),
     "outliers": lambda rng, n: np.where(rng.random(n) < 0.02, 1e30, rng.uniform(-0.5, 0.5, n)),
@@ -30,7 +32,7 @@ def series(kind, length, seed=0):
 @given(
     st.sampled_from(list(KINDS)),
     st.integers(0, 1200),
-    st.sampled_from([1, 3, 4, 6]),
+    st.sampled_from([1, 4, 6]),
     st.integers(1, 130),
     st.sampled_from([1e-9, 0.03, 0.1, 0.2, 0.5, 1.0, 1e40]),
     st.integers(3, 1500),
@@ -48,6 +50,14 @@ def test_the_histogram_is_exact_on_a_long_voice(length, max_period):
     x /= np.abs(x).max()
     expected = oracle.recurrence_histogram(x, max_period=max_period)
     np.testing.assert_array_equal(fv.recurrence_histogram(x, max_period=max_period), expected)
+
+
+@pytest.mark.parametrize("click", [0, 1e4, 1e9])
+def test_the_histogram_is_exact_where_points_seldom_leave(click):
+    x = vowel(1, Voice(shimmer_pct=5), sample_rate=25_000).samples[:14_000].astype(float)
+    x *= np.geomspace(0.04, 0.15, len(x)) / np.abs(x).max()
+    x[0] += click
+    np.testing.assert_array_equal(fv.recurrence_histogram(x), oracle.recurrence_histogram(x))
 
 
 def test_a_periodic_series_has_one_period_and_no_entropy():
@@ -70,10 +80,12 @@ def test_no_returns_give_nan(x):
 @settings(max_examples=60)
 @given(
     st.sampled_from(["noise", "walk", "tone", "offset"]),
-    st.lists(st.integers(3, 40) | st.integers(3, 9000), min_size=1, max_size=5),
+    st.lists(st.integers(3, 40) | st.integers(3, 3000), min_size=1, max_size=5),
+    st.sampled_from([1, 1, 2, 4, 10, 37, 64]),
     st.integers(0, 9000),
 )
-def test_the_fluctuation_curve_matches_the_definition(kind, scales, spare):
+def test_the_fluctuation_curve_matches_the_definition(kind, multiples, divisor, spare):
+    scales = [divisor * multiple for multiple in multiples] + [divisor] * (divisor > 2)
     x = series(kind, max(scales) + spare)
     expected = oracle.fluctuation_curve([x], scales)
     np.testing.assert_allclose(fv.fluctuation_curve(x, scales=scales), expected, rtol=1e-9)

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from fastvoice.kernels.summaries import all_within
 from fastvoice.stages.dynamics import (
     DELAY,
     DIMENSION,
@@ -101,10 +102,10 @@ def dfa(x: ArrayLike, *, scales: Iterable[int] = SCALES) -> float:
         Alpha, the slope of `fluctuation_curve` on log axes: 0.5 for white noise, 1.5 for
         Brownian motion, and NaN for a constant.
     """
-    fluctuations = _fluctuations(x, scales)
-    if fluctuations.scales.min() == fluctuations.scales.max():
+    lengths = _lengths(scales)
+    if min(lengths) == max(lengths):
         raise ValueError("scales must hold at least two different lengths to give a slope")
-    return fluctuations.exponent()
+    return _fluctuations(x, lengths).exponent()
 
 
 def fluctuation_curve(x: ArrayLike, *, scales: Iterable[int] = SCALES) -> NDArray[np.float64]:
@@ -117,7 +118,7 @@ def fluctuation_curve(x: ArrayLike, *, scales: Iterable[int] = SCALES) -> NDArra
     ndarray of shape (n_scales,)
         The root mean square residual of the samples that whole windows cover, in the units of `x`.
     """
-    return _fluctuations(x, scales).curve()
+    return _fluctuations(x, _lengths(scales)).curve()
 
 
 def _recurrences(
@@ -126,7 +127,10 @@ def _recurrences(
     dimension = _whole("dimension", dimension, 1, MOST_DIMENSIONS)
     delay = _whole("delay", delay, 1, LONGEST_LAG // max(dimension - 1, 1))
     recurrences = Recurrences(dimension, delay, _whole("max_period", max_period, 3, LONGEST_LAG))
-    if not isinstance(radius, Real) or not 1 / LARGEST_VALUE <= float(radius) <= LARGEST_VALUE:
+    if (
+        not isinstance(radius, float | Real)
+        or not 1 / LARGEST_VALUE <= float(radius) <= LARGEST_VALUE
+    ):
         raise ValueError(
             f"radius={radius!r} must be a number from {1 / LARGEST_VALUE:g} to {LARGEST_VALUE:g}"
         )
@@ -134,24 +138,31 @@ def _recurrences(
     return recurrences
 
 
-def _fluctuations(x: ArrayLike, scales: Iterable[int]) -> Fluctuations:
-    series = _series(x)
+def _lengths(scales: Iterable[int]) -> list[int]:
+    if isinstance(scales, np.ndarray):
+        scales = scales.tolist()
     if not isinstance(scales, Iterable):
         raise ValueError(f"scales={scales!r} must be window lengths, such as range(50, 200, 20)")
-    lengths = [
-        _whole("scale", scale, 3, LONGEST_SCALE) for scale in islice(scales, MOST_SCALES + 1)
-    ]
+    lengths = list(islice(scales, MOST_SCALES + 1))
     if not 0 < len(lengths) <= MOST_SCALES:
         raise ValueError(f"scales must hold from 1 to {MOST_SCALES:,} window lengths")
+    return [
+        n if type(n) is int and 3 <= n <= LONGEST_SCALE else _whole("scale", n, 3, LONGEST_SCALE)
+        for n in lengths
+    ]
+
+
+def _fluctuations(x: ArrayLike, lengths: list[int]) -> Fluctuations:
+    series = _series(x)
     if max(lengths) > len(series):
         raise ValueError(
             f"x has {len(series)} samples, too few for a window of {max(lengths)}; "
             "give a longer series or shorter scales"
         )
     fluctuations = Fluctuations(lengths)
-    # Rounding can move the mean of a constant off it, which would then seem to fluctuate.
-    constant = series[0] == series[-1] and series.min() == series.max()
-    fluctuations.add(series, float(series[0] if constant else series.sum() / len(series)))
+    # Unlike a mean, a median takes a constant to exactly zero. A few samples are enough for it.
+    few = sorted(series[:: len(series) // 9 + 1].tolist())
+    fluctuations.add(series, few[len(few) // 2])
     return fluctuations
 
 
@@ -161,8 +172,10 @@ def _series(x: ArrayLike) -> NDArray[np.float64]:
         raise ValueError(f"x has shape {given.shape}; give one series, such as x[:, 0]")
     if given.dtype.kind not in "biuf":
         raise ValueError(f"x holds {given.dtype} values; give real numbers")
-    series = np.require(given, np.float64, ("C", "A"))
-    if len(series) and not -LARGEST_VALUE <= series.min() <= series.max() <= LARGEST_VALUE:
+    series = np.ascontiguousarray(given, np.float64)
+    if not series.flags.aligned:
+        series = series.copy()
+    if not all_within(series, LARGEST_VALUE):
         index = np.argmin(np.abs(series) <= LARGEST_VALUE)
         raise ValueError(
             f"x[{index}] is {series[index]}; give finite values within ±{LARGEST_VALUE:g}"
@@ -171,6 +184,8 @@ def _series(x: ArrayLike) -> NDArray[np.float64]:
 
 
 def _whole(name: str, value: Any, low: int, high: int) -> int:
+    if type(value) is int and low <= value <= high:
+        return value
     whole = isinstance(value, int) or (isinstance(value, Real) and float(value).is_integer())
     if not whole or not low <= int(value) <= high:
         raise ValueError(f"{name}={value!r} must be a whole number from {low} to {high:,}")

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastvoice.features.base import Column, FeatureSet, Totals
-from fastvoice.kernels.deviations import largest_deviations
+from fastvoice.kernels.summaries import largest_deviations
 from fastvoice.settings import Settings
 from fastvoice.stages.batches import Batch
 from fastvoice.stages.dynamics import RADIUS, Fluctuations, Recurrences

@@ -12,13 +12,13 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 GROUP = 32  # Points that step through the first lags together.
-LAGS = 8  # Lags that they take at a time.
 WINDOW = 16  # Later points that one point is measured against at a time.
 SCAN = 32  # Bytes of an index row that are searched at a time.
+BLOCKS = 4  # Blocks of samples that are summed side by side.
 SUMS = 8  # Partial sums along a window. The same on every processor, and so is their order.
 
 _INT = types.int64
-_I64 = ir.IntType(64)
+_I32, _I64 = ir.IntType(32), ir.IntType(64)
 
 
 class _Vectors:
@@ -37,9 +37,20 @@ class _Vectors:
         pointer = builder.bitcast(builder.gep(data, [index]), vector.as_pointer())
         return builder.load(pointer, align=1)
 
+    def gather(self, indices: list[Any]) -> Any:
+        vector = ir.VectorType(self._array.data.type.pointee, len(indices))(None)
+        for lane, index in enumerate(indices):
+            value = self._builder.extract_element(self.load(index, 1), _I64(0))
+            vector = self._builder.insert_element(vector, value, _I64(lane))
+        return vector
+
+    def add_product(self, total: Any, a: Any, b: Any) -> Any:
+        product = self._builder.fmul(a, b, flags=["contract"])
+        return self._builder.fadd(total, product, flags=["contract"])
+
     def repeat(self, value: Any, lanes: int) -> Any:
         one = self._builder.bitcast(value, ir.VectorType(self._array.data.type.pointee, 1))
-        return self._builder.shuffle_vector(one, one, ir.VectorType(ir.IntType(32), lanes)(None))
+        return self._builder.shuffle_vector(one, one, ir.VectorType(_I32, lanes)(None))
 
     def mask(self, flags: Any) -> Any:
         return self._builder.zext(self._builder.bitcast(flags, ir.IntType(flags.type.count)), _I64)
@@ -47,57 +58,81 @@ class _Vectors:
     def total(self, vector: Any) -> Any:
         builder, lanes = self._builder, vector.type.count
         while lanes := lanes // 2:
-            order = ir.VectorType(ir.IntType(32), lanes)
+            order = ir.VectorType(_I32, lanes)
             halves = [order(list(range(first, first + lanes))) for first in (0, lanes)]
             vector = builder.fadd(*(builder.shuffle_vector(vector, vector, h) for h in halves))
         return builder.extract_element(vector, _I64(0))
 
-    def near(self, i: Any, sources: int, k: Any, lanes: int, ball: Any) -> Any:
-        """Compare the points from `k` with those from `i`, or with `i` alone if `sources` is 1."""
-        builder = self._builder
-        dimension, delay, limit = cgutils.unpack_tuple(builder, ball)
+    def over_axes(self, total: Any, add: Any, pair: Any, dimension: Any, delay: Any) -> Any:
+        """Fold `add(total, step)` over the steps between points, axis by axis.
 
-        def square(shift: Any) -> Any:
+        `pair` gives the first source, their number (1 or all), the first target, and theirs.
+        """
+        builder, (i, sources, k, lanes) = self._builder, pair
+        slot = cgutils.alloca_once_value(builder, total)
+        with cgutils.for_range(builder, dimension) as axis:
+            shift = builder.mul(axis.index, delay)
             here = self.load(builder.add(i, shift), sources)
             here = here if sources == lanes else self.repeat(here, lanes)
             step = builder.fsub(here, self.load(builder.add(k, shift), lanes))
-            return builder.fmul(step, step)
-
-        total = cgutils.alloca_once_value(builder, square(_I64(0)))
-        with cgutils.for_range(builder, dimension, start=_I64(1)) as axis:
-            term = square(builder.mul(axis.index, delay))
-            builder.store(builder.fadd(builder.load(total), term), total)
-        bound = self.repeat(limit, lanes)
-        return self.mask(builder.fcmp_ordered("<=", builder.load(total), bound))
+            builder.store(add(builder.load(slot), step), slot)
+        return builder.load(slot)
 
 
-@intrinsic
-def group_near(typing: Any, x: Any, i: Any, k: Any, ball: Any) -> Any:
-    """Give `LAGS` masks: bit `j` of mask `n` says whether point `k + n + j` is near `i + j`.
+def _near(sources: int, lanes: int) -> Any:
+    """Make a compare of `lanes` points from `k` with as many from `i`, or with `i` alone.
 
-    `ball` is the embedding's dimension and delay, and the squared radius in the type of `x`.
+    Its `ball` holds the samples in float64, the same in radii and float32, the dimension, the
+    delay, the squared radius, and the most that float32 can be out by in a squared distance.
+    Only if that could change an answer are the distances measured again in float64.
     """
-    masks = types.UniTuple(_INT, LAGS)
 
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        series, i, k, ball = args
-        vectors = _Vectors(context, builder, x, series)
-        found = [vectors.near(i, GROUP, builder.add(k, _I64(n)), GROUP, ball) for n in range(LAGS)]
-        return context.make_tuple(builder, masks, found)
+    @intrinsic
+    def near(typing: Any, ball: Any, i: Any, k: Any) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            x, y, dimension, delay, limit, doubt = cgutils.unpack_tuple(builder, args[0])
+            exact = _Vectors(context, builder, ball[0], x)
+            rough = _Vectors(context, builder, ball[1], y)
+            points = (args[1], sources, args[2], lanes), dimension, delay
 
-    return masks(x, _INT, _INT, ball), emit
+            start = ir.VectorType(doubt.type, lanes)([-1.0] * lanes)
+            excess = rough.over_axes(start, lambda t, s: rough.add_product(t, s, s), *points)
+            bits = builder.bitcast(excess, ir.VectorType(_I32, lanes))
+            inside = rough.mask(builder.icmp_signed("<", bits, bits.type(None)))
+            found = cgutils.alloca_once_value(builder, inside)
+            sizes = builder.and_(bits, bits.type([0x7FFFFFFF] * lanes))
+            bound = builder.bitcast(rough.repeat(doubt, lanes), bits.type)
+            doubtful = rough.mask(builder.icmp_signed("<", sizes, bound))
+            with builder.if_then(cgutils.is_true(builder, doubtful), likely=False):
+                start = ir.VectorType(limit.type, lanes)(None)
+                total = exact.over_axes(
+                    start, lambda t, s: builder.fadd(t, builder.fmul(s, s)), *points
+                )
+                within = builder.fcmp_ordered("<=", total, exact.repeat(limit, lanes))
+                changes = builder.and_(builder.xor(exact.mask(within), inside), doubtful)
+                builder.store(builder.xor(inside, changes), found)
+            return builder.load(found)
+
+        return _INT(ball, _INT, _INT), emit
+
+    return near
+
+
+group_near = _near(GROUP, GROUP)  # Bit `j`: is point `k + j` near point `i + j`?
+window_near = _near(1, WINDOW)  # Bit `j`: is point `k + j` near point `i`?
 
 
 @intrinsic
-def first_near(typing: Any, x: Any, i: Any, k: Any, ball: Any) -> Any:
-    """Give the least `j < WINDOW` for which point `k + j` is near point `i`, or else 64."""
+def values_above(typing: Any, values: Any, start: Any, limit: Any) -> Any:
+    """Mark those of the `SCAN` values from `start` that are not at or below `limit`."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        series, i, k, ball = args
-        mask = _Vectors(context, builder, x, series).near(i, 1, k, WINDOW, ball)
-        return builder.cttz(mask, cgutils.false_bit)
+        array, start, limit = args
+        vectors = _Vectors(context, builder, values, array)
+        loaded, bound = vectors.load(start, SCAN), vectors.repeat(limit, SCAN)
+        return vectors.mask(builder.fcmp_unordered(">", loaded, bound))
 
-    return _INT(x, _INT, _INT, ball), emit
+    return _INT(values, _INT, values.dtype), emit
 
 
 @intrinsic
@@ -114,18 +149,19 @@ def codes_within(typing: Any, codes: Any, start: Any, low: Any, width: Any) -> A
 
 
 @intrinsic
-def first_shared_byte(typing: Any, words: Any, offsets: Any) -> Any:
-    """Give the least `j < SCAN` at which the bytes from `offsets` share a bit, or else `SCAN`."""
+def first_shared_byte(typing: Any, words: Any, start: Any, rows: Any) -> Any:
+    """Give the least `j < SCAN` at which `rows` share a bit in byte `start + j`, or `SCAN`."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         vectors = _Vectors(context, builder, words, args[0])
-        shared, *others = [vectors.load(at, SCAN) for at in cgutils.unpack_tuple(builder, args[1])]
+        starts = [builder.add(args[1], row) for row in cgutils.unpack_tuple(builder, args[2])]
+        shared, *others = [vectors.load(at, SCAN) for at in starts]
         for row in others:
             shared = builder.and_(shared, row)
         mask = vectors.mask(builder.icmp_unsigned("!=", shared, shared.type(None)))
         return builder.cttz(builder.or_(mask, _I64(1 << SCAN)), cgutils.true_bit)
 
-    return _INT(words, types.UniTuple(_INT, len(offsets))), emit
+    return _INT(words, _INT, types.UniTuple(_INT, len(rows))), emit
 
 
 @intrinsic
@@ -143,20 +179,16 @@ def window_sums(typing: Any, y: Any, start: Any, length: Any, offset: Any, tilt:
         end, offset, tilt = (vectors.repeat(value, SUMS) for value in (end, offset, tilt))
         state = [vector([*map(float, range(SUMS))]), vector(None), vector(None), vector(None)]
         slots = [cgutils.alloca_once_value(builder, value) for value in state]
-
-        def add_product(total: Any, a: Any, b: Any) -> Any:
-            return builder.fadd(total, builder.fmul(a, b, flags=["contract"]), flags=["contract"])
-
         stop = builder.add(start, length)
         with cgutils.for_range_slice(builder, start, stop, _I64(SUMS)) as (index, _):
             t, total, moment, square = map(builder.load, slots)
-            z = builder.fsub(vectors.load(index, SUMS), add_product(offset, tilt, t))
+            z = builder.fsub(vectors.load(index, SUMS), vectors.add_product(offset, tilt, t))
             z = builder.select(builder.fcmp_ordered("<", t, end), z, vector(None))
             state = [
                 builder.fadd(t, vector([float(SUMS)] * SUMS)),
                 builder.fadd(total, z),
-                add_product(moment, t, z),
-                add_product(square, z, z),
+                vectors.add_product(moment, t, z),
+                vectors.add_product(square, z, z),
             ]
             for value, slot in zip(state, slots, strict=True):
                 builder.store(value, slot)
@@ -167,6 +199,47 @@ def window_sums(typing: Any, y: Any, start: Any, length: Any, offset: Any, tilt:
 
 
 @intrinsic
+def block_sums(typing: Any, x: Any, start: Any, length: Any, last: Any) -> Any:
+    """Describe `BLOCKS` adjacent blocks from `start`; the one at `last` stands in for later ones.
+
+    With `y` the running sum of a block's steps from its first sample, each gives that sample,
+    the final `y`, and the sums of `y`, of `y` times the samples after it, and of `y * y`.
+    """
+    each = types.UniTuple(types.float64, 5)
+    sums = types.UniTuple(each, BLOCKS)
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        array, start, length, last = args
+        vectors = _Vectors(context, builder, x, array)
+        vector = ir.VectorType(ir.DoubleType(), BLOCKS)
+        starts = [builder.add(start, builder.mul(length, _I64(lane))) for lane in range(BLOCKS)]
+        starts = [builder.select(builder.icmp_signed("<", at, last), at, last) for at in starts]
+
+        def samples(j: Any) -> Any:
+            return builder.fpext(vectors.gather([builder.add(at, j) for at in starts]), vector)
+
+        first = samples(_I64(0))
+        slots = [cgutils.alloca_once_value(builder, vector(None)) for _ in range(4)]
+        with cgutils.for_range(builder, length, start=_I64(1)) as step:
+            y, total, moment, square = map(builder.load, slots)
+            y = builder.fadd(y, builder.fsub(samples(step.index), first))
+            moment, square = builder.fadd(moment, total), vectors.add_product(square, y, y)
+            for value, slot in zip([y, builder.fadd(total, y), moment, square], slots, strict=True):
+                builder.store(value, slot)
+        found = [first, *map(builder.load, slots)]
+        lanes = [[builder.extract_element(v, _I64(lane)) for v in found] for lane in range(BLOCKS)]
+        return context.make_tuple(builder, sums, [cgutils.pack_array(builder, v) for v in lanes])
+
+    return sums(x, _INT, _INT, _INT), emit
+
+
+@intrinsic
 def count_bits(typing: Any, mask: Any) -> Any:
     """Count the bits that are set."""
     return _INT(_INT), lambda context, builder, signature, args: builder.ctpop(args[0])
+
+
+@intrinsic
+def first_bit(typing: Any, mask: Any) -> Any:
+    """Give the place of the lowest bit that is set, or 64."""
+    return _INT(_INT), lambda context, builder, _, args: builder.cttz(args[0], cgutils.false_bit)

@@ -1,13 +1,16 @@
-"""Return times and fluctuations, pooled over any number of series.
-
-The kernels are imported where they are first called, because loading Numba is slow.
-"""
+"""Return times and fluctuations, pooled over any number of series."""
 
 import math
 from collections.abc import Iterable
+from functools import cache, lru_cache
+from importlib import import_module
+from operator import mul, truediv
+from types import ModuleType
 
 import numpy as np
 from numpy.typing import NDArray
+
+from fastvoice.kernels.summaries import entropy
 
 # The parameters of Little's own driver, which are meant for 25 kHz and a peak of 1.
 DIMENSION = 4
@@ -28,33 +31,29 @@ class Recurrences:
 
     def add(self, series: NDArray[np.floating], radius: float) -> None:
         """Count the returns of a finite, contiguous series."""
-        from fastvoice.kernels.recurrence import count_returns
-
-        count_returns(series, self._dimension, self._delay, radius, self.counts)
+        _kernels("recurrence").count_returns(
+            series, self._dimension, self._delay, radius, self.counts
+        )
 
     def entropy(self) -> float:
         """Give the RPDE, from 0 to 1, or NaN if no point has returned."""
-        seen = self.counts[self.counts > 0]
-        if not len(seen):
-            return math.nan
-        total = seen.sum()
-        return float((seen * np.log(total / seen)).sum() / (total * math.log(len(self.counts))))
+        return entropy(self.counts) / math.log(len(self.counts))
 
 
 class Fluctuations:
     """The fluctuation of the cumulative sum about a line, in windows of each of `scales`."""
 
     def __init__(self, scales: Iterable[int] = SCALES) -> None:
-        self.scales = np.array(scales, dtype=np.int64)
-        self._squares = np.zeros(len(self.scales))
-        self._covered = np.zeros(len(self.scales), dtype=np.int64)
+        self._lengths = tuple(scales)
+        self.scales = np.array(self._lengths, dtype=np.int64)
+        self._squares = np.zeros(len(self._lengths))
+        self._covered = np.zeros(len(self._lengths), dtype=np.int64)
 
-    def add(self, series: NDArray[np.floating], mean: float, level: float = 1.0) -> None:
-        """Take in `(series - mean) / level`, for a finite, contiguous series."""
-        from fastvoice.kernels.fluctuation import squared_residuals
-
-        self._squares += squared_residuals(series, mean, self.scales) / level**2
-        self._covered += len(series) - len(series) % self.scales
+    def add(self, series: NDArray[np.floating], centre: float, level: float = 1.0) -> None:
+        """Take in `series / level`. It is contiguous, and `centre` is a typical value of it."""
+        _kernels("fluctuation").add_squared_residuals(
+            series, centre, level**-2, self.scales, self._squares, self._covered
+        )
 
     def curve(self) -> NDArray[np.float64]:
         """Give the root mean square residual per scale, NaN where no window has fitted."""
@@ -62,9 +61,20 @@ class Fluctuations:
 
     def exponent(self) -> float:
         """Give the slope of the curve on log axes, or NaN if it has a gap or touches zero."""
-        curve = self.curve()
-        if not curve.min() > 0:
+        squares = self._squares.tolist()
+        if not min(squares) > 0:
             return math.nan
-        log_scales = np.log(self.scales)
-        log_scales -= log_scales.sum() / len(log_scales)
-        return float(log_scales @ np.log(curve) / (log_scales @ log_scales))
+        logs = map(math.log, map(truediv, squares, self._covered.tolist()))
+        return sum(map(mul, _slope_weights(self._lengths), logs)) / 2
+
+
+@lru_cache(maxsize=4)
+def _slope_weights(lengths: tuple[int, ...]) -> list[float]:
+    logs = np.log(lengths) - np.log(lengths).mean()
+    return (logs / np.square(logs).sum()).tolist()
+
+
+@cache
+def _kernels(name: str) -> ModuleType:
+    """Import kernels when they are first called, because loading Numba is slow."""
+    return import_module(f"fastvoice.kernels.{name}")

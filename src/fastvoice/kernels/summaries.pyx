@@ -1,6 +1,7 @@
-"""The samples that lie furthest from their mean."""
+"""Summaries for RPDE and DFA that would take NumPy several passes."""
 
-from libc.math cimport fabsf
+from libc.math cimport NAN, fabs, fabsf, log
+from libc.stdint cimport int64_t
 
 from fastvoice.kernels.clones cimport cloned_void
 
@@ -69,3 +70,30 @@ cdef cloned_void _keep(
         out[n] = size
         n += size >= floor
     kept[0] = n
+
+
+def all_within(const double[::1] x, double limit):
+    """Whether no value is NaN or further than `limit` from zero."""
+    cdef Py_ssize_t inside
+    with nogil:
+        _count_within(x, limit, &inside)
+    return inside == x.shape[0]
+
+
+cdef cloned_void _count_within(const double[::1] x, double limit, Py_ssize_t* count) noexcept nogil:
+    cdef Py_ssize_t i, n = 0
+    for i in range(x.shape[0]):
+        n += fabs(x[i]) <= limit
+    count[0] = n
+
+
+def entropy(const int64_t[::1] counts):
+    """Give the entropy of a histogram in nats, or NaN if it is empty."""
+    cdef double total = 0, result = 0
+    cdef Py_ssize_t i
+    for i in range(counts.shape[0]):
+        total += counts[i]
+    for i in range(counts.shape[0]):
+        if counts[i]:
+            result += counts[i] * log(total / counts[i])
+    return result / total if total else NAN
