@@ -155,6 +155,18 @@ def test_look_ahead_and_memory_are_bounded(x):
     assert peak < 3e6
 
 
+def test_measures_of_enhanced_audio_ignore_chunking_and_gain():
+    options = {"features": "all", "enhance": True}
+    row, stream = fv.extract(NOISY, RATE, **options), fv.Stream(RATE, **options)
+    for chunk in np.array_split(NOISY, 97):
+        stream.push(chunk)
+    np.testing.assert_equal(dict(stream.finish()), dict(row))
+    faint, plain = fv.extract(NOISY / 100, RATE, **options), fv.extract(NOISY, RATE)
+    for name in "voiced_ratio", "rpde", "dfa_alpha":
+        assert faint[name] == pytest.approx(row[name], abs=1e-3)
+    assert row["rpde"] < plain["rpde"] - 0.05
+
+
 def test_channels_are_separate_and_integers_are_scaled():
     channels = [NOISY, np.zeros_like(NOISY), np.resize(vowel(9).samples[RATE:], len(NOISY))]
     pcm = np.tile((np.column_stack(channels) * 2**14).astype(np.int16), (2, 1))
@@ -234,3 +246,9 @@ def test_what_a_format_cannot_hold_is_refused_and_leaves_no_trace(
         command(tmp_path / "loud.wav", "-o", tmp_path / name, "--overwrite")
     assert {path.name for path in tmp_path.iterdir()} == {"loud.wav", name}
     assert (tmp_path / name).read_text() == "kept"
+
+
+def test_too_many_channels_for_flac_are_refused_by_name(tmp_path):
+    soundfile.write(tmp_path / "many.wav", np.zeros((100, 9)), RATE)
+    with pytest.raises(ValueError, match="8 channels"):
+        command(tmp_path / "many.wav", "-o", tmp_path / "many.flac")

@@ -68,6 +68,8 @@ def enhance_file(source: str, output: Path, *, noise: str, overwrite: bool) -> l
     suffix = output.suffix.lower()
     _check_output(source, output, overwrite)
     with open_audio(source) as audio:
+        if suffix == ".flac" and audio.channels > 8:
+            raise ValueError(f".flac holds 8 channels, not {audio.channels}: write .wav")
         enhancers = [Enhancer(audio.sample_rate, noise) for _ in range(audio.channels)]
         output.parent.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(prefix=".enhancing-", dir=output.parent) as folder:
