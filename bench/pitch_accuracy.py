@@ -21,6 +21,7 @@ from threadpoolctl import threadpool_limits
 import fastvoice as fv
 from bench import peers
 from bench.corpora import DATA
+from bench.tables import markdown
 from fastvoice.stages.frames import RATE
 
 CONDITIONS = ("clean", "white10", "white0", "cafe10", "cafe0", "phone")
@@ -88,10 +89,10 @@ def errors(reference, estimate):
     }
 
 
-def evaluate(tracker, takes: Iterable[tuple]):
-    """Pool the frames of takes, each of which is (samples, rate, reference times, reference F0)."""
+def evaluate(tracker, recordings: Iterable[tuple]):
+    """Pool the frames of recordings, each (samples, rate, reference times, reference F0)."""
     references, estimates, heard, spent = [], [], 0.0, 0.0
-    for samples, rate, times, f0 in takes:
+    for samples, rate, times, f0 in recordings:
         started = time.process_time()
         track = tracker(samples, rate)
         spent += time.process_time() - started
@@ -101,7 +102,7 @@ def evaluate(tracker, takes: Iterable[tuple]):
     return errors(np.concatenate(references), np.concatenate(estimates)) | {"speed": heard / spent}
 
 
-def _takes(corpus, condition):
+def takes(corpus, condition):
     for path in sorted((DATA / "pitch" / corpus).glob("*.flac")):
         samples = soxr.resample(*soundfile.read(path), RATE)
         times, f0 = np.loadtxt(path.with_suffix(".f0.csv"), delimiter=",", skiprows=1).T
@@ -116,15 +117,15 @@ def main(names=()):
     for corpus in "fda", "arctic":
         scores = {}
         for condition in CONDITIONS:
-            takes = list(_takes(corpus, condition))
+            heard = list(takes(corpus, condition))
             with threadpool_limits(1):
-                scores |= {(name, condition): evaluate(t, takes) for name, t in trackers.items()}
+                scores |= {(name, condition): evaluate(t, heard) for name, t in trackers.items()}
         for measure, title in TITLES.items():
-            table = (
-                pd.DataFrame(scores).loc[measure].unstack().loc[list(trackers), list(CONDITIONS)]
-            )
+            table = pd.DataFrame(scores).loc[measure].unstack()
+            table = table.loc[list(trackers), list(CONDITIONS)].rename_axis("tracker")
             table["mean"] = table.mean(axis=1)
-            print(f"\n{corpus.upper()}: {title}\n{table.round(2 if measure == 'gpe' else 1)}")
+            table = table.round(2 if measure == "gpe" else 1).reset_index()
+            print(f"\n{corpus.upper()}: {title}\n\n{markdown(table)}")
 
 
 if __name__ == "__main__":

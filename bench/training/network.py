@@ -2,9 +2,10 @@
 
 import numpy as np
 import torch
-from fastvoice.kernels.pitch_candidates import FRAME
 from torch import Tensor, nn
 from torch.nn import functional
+
+from fastvoice.kernels.pitch_candidates import FRAME
 
 (CONTEXT,), (CANDIDATES, TRAITS) = FRAME["context"].shape, FRAME["traits"].shape
 UNITS, AHEAD, LEADING = 32, 4, 8

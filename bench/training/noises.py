@@ -7,7 +7,7 @@ import numpy as np
 import soundfile
 import soxr
 from numpy.random import Generator
-from scipy import fft, signal
+from scipy import fft, ndimage, signal
 
 from bench.training.voices import Array, Clip, harmonics, log_uniform
 from fastvoice.stages.frames import HOP, RATE
@@ -15,7 +15,7 @@ from fastvoice.stages.frames import HOP, RATE
 LENGTH = 2**17  # Samples in a scene: 8.2 s.
 _HZ = np.maximum(fft.rfftfreq(LENGTH, 1 / RATE), 1).astype(np.float32)
 _OCTAVES = np.log2(_HZ)
-TELEPHONE_CODECS = [(8000, "WAV", name) for name in ("GSM610", "GSM610", "ULAW", "G721_32")]
+TELEPHONE_CODECS = [(8000, "WAV", name) for name in ("GSM610", "GSM610", "ULAW")]
 
 
 def unit(samples: Array) -> Array:
@@ -69,6 +69,14 @@ def transcode(rng: Generator, samples: Array, rate: int, container: str, codec: 
 def _swell(rng: Generator, spread_db: float) -> Array:
     knots = spread_db * rng.standard_normal(int(log_uniform(rng, 3, 60)))
     db = np.interp(np.linspace(0, len(knots) - 1, LENGTH // 32), np.arange(len(knots)), knots)
+    return np.repeat(10 ** (db / 20), 32).astype(np.float32)
+
+
+def ducking(rng: Generator) -> Array:
+    """Draw the gain of a telephone's noise suppressor, which turns a held vowel down and up."""
+    steps = -rng.uniform(0, 28, 16) * (rng.random(16) < 0.4)
+    db = steps[np.searchsorted(np.sort(rng.random(15)), np.linspace(0, 1, LENGTH // 32))]
+    db = ndimage.uniform_filter1d(db, int(log_uniform(rng, 3, 300)))
     return np.repeat(10 ** (db / 20), 32).astype(np.float32)
 
 

@@ -16,12 +16,12 @@ from fastvoice.stages.frames import HOP, RATE
 FRAMES = 800  # Of each scene, from its first sound.
 _SPANNED = LENGTH // HOP
 _KINDS = {
-    "read": 0.6,
+    "read": 0.55,
     "syllables": 0.03,
-    "vowel": 0.08,
-    "simulated speech": 0.08,
-    "simulated vowel": 0.11,
-    "tone": 0.05,
+    "vowel": 0.11,
+    "simulated speech": 0.06,
+    "simulated vowel": 0.14,
+    "tone": 0.06,
     "nothing": 0.05,
 }
 _BACKGROUNDS = {
@@ -59,12 +59,12 @@ class Studio:
             "read": recordings("read"),
             "syllables": recordings("ddk"),
             "vowel": recordings("vowel"),
-            "simulated speech": several(voices.simulated_speech, 0.06),
-            "simulated vowel": several(voices.simulated_vowel, 0.25),
-            "tone": several(voices.tone, 0.1),
+            "simulated speech": several(voices.simulated_speech, 0.03),
+            "simulated vowel": several(voices.simulated_vowel, 0.3),
+            "tone": several(voices.tone, 0.2),
         }
         self.backgrounds = {
-            "crowd": several(noises.crowd, 0.06, self.clips["read"]),
+            "crowd": several(noises.crowd, 0.05, self.clips["read"]),
             "white": several(noises.white, 0.005),
             "coloured": several(noises.coloured, 0.05),
             "gusts": several(noises.gusts, 0.02),
@@ -85,7 +85,8 @@ class Studio:
         rng, (scene, kind) = self.rng, self.scene()
         f0_min, f0_max = 60.0, 500.0
         if rng.random() < (0.6 if kind in ("tone", "simulated vowel") else 0.2):
-            f0_min, f0_max = rng.choice([40, 40, 50, 75, 100]), rng.choice([300, 600, 1000, 1000])
+            f0_min = rng.choice([40, 40, 40, 50, 75, 100])
+            f0_max = rng.choice([300, 600, 800, 1000, 1000, 1000])
         frames = describe(scene.samples, f0_min, f0_max, templates)
         beyond = (scene.f0 < f0_min) | (scene.f0 > f0_max)
         f0, voicing = (
@@ -128,8 +129,10 @@ class Studio:
     def _record(self, clip: Clip, kind: str) -> Clip:
         rng, samples, voicing = self.rng, clip.samples, clip.voicing
         sustained = kind in ("vowel", "simulated vowel", "tone")
+        if kind in ("vowel", "simulated vowel") and rng.random() < 0.25:
+            samples = clip.doubled(rng).samples
         if kind != "tone" and rng.random() < 0.6:
-            response = noises.colour(rng, rng.uniform(1, 5), rng.uniform(-3, 2))
+            response = noises.colour(rng, rng.uniform(1, 5), rng.uniform(-4, 3))
             coloured = noises.filtered(samples, response)
             samples = unit(coloured) * samples.std()
         if kind != "tone" and rng.random() < 0.25:
@@ -137,9 +140,11 @@ class Studio:
         if kind == "nothing":
             samples = self._background(self._pick([n for n in _BACKGROUNDS if n not in _PERIODIC]))
         elif rng.random() < (0.3 if kind == "tone" else 0.5 if sustained else 0.72):
-            name = _draw(rng, _BACKGROUNDS)
+            name = "white" if sustained and rng.random() < 0.3 else _draw(rng, _BACKGROUNDS)
             lowest = _PERIODIC.get(name, -3) + 7 * (sustained and name != "white")
             samples = samples + self._background(name) * gain(-lowest - rng.triangular(0, 5, 32))
+            if name in _PERIODIC:  # Until the talker is heard, it might be a held vowel.
+                voicing[: np.argmax(voicing > 0.5)] = np.nan
         if rng.random() < (0.5 if kind == "tone" else 0.95):
             floor = self._background(self._pick(["white", "coloured"]))
             samples = samples + floor * gain(-rng.uniform(35, 80))
@@ -152,6 +157,8 @@ class Studio:
                 voicing[start // HOP : (start + length) // HOP + 1] *= np.where(
                     sustained, np.nan, 0
                 )
+        if rng.random() < (0.3 if "vowel" in kind else 0.03):
+            samples = samples * noises.ducking(rng)
         if kind != "tone":
             samples = self._transmit(samples)
         for _ in range(rng.integers(1, 4) if rng.random() < 0.25 else 0):  # The recording stops.
@@ -178,6 +185,6 @@ class Studio:
             response = noises.band(rng.uniform(20, 200), 9000, 2)
             response *= noises.band(1, self._pick([3800, 5200, 7600]), 40)
             samples = noises.filtered(samples, response)
-        elif channel < 0.37:
+        elif channel < 0.358:
             samples = noises.transcode(rng, samples, RATE, "OGG", "OPUS")
         return samples.astype(np.float32)

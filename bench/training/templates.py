@@ -2,12 +2,12 @@
 
 import numpy as np
 import torch
-from fastvoice.kernels.pitch_candidates import TEMPLATE_HZ
-from fastvoice.kernels.pitch_spectrum import BIN_HZ, SPECTRUM_DELAY
 from torch.nn import functional
 
 from bench.training.scenes import Studio
 from bench.training.voices import Array
+from fastvoice.kernels.pitch_candidates import TEMPLATE_HZ
+from fastvoice.kernels.pitch_spectrum import BIN_HZ, SPECTRUM_DELAY
 from fastvoice.kernels.pitch_tracker import analyse
 
 STEPS, BATCH = 5000, 512

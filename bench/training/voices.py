@@ -48,6 +48,18 @@ class Clip:
         voicing = np.interp(at, np.arange(len(self.f0)), self.voicing)
         return type(self)(samples[: len(at) * HOP], f0, voicing.astype(np.float32))
 
+    def doubled(self, rng: Generator) -> Self:
+        """Make every second cycle weaker, here and there, as in a diplophonic voice."""
+        frames, known = np.arange(len(self.f0)), self.f0 > 0
+        if not known.any():
+            return self
+        f0 = np.repeat(np.interp(frames, frames[known], self.f0[known]), HOP)
+        knots = rng.uniform(-0.2, 0.5, rng.integers(1, 8))
+        depth = np.interp(frames, np.linspace(0, len(frames), len(knots)), knots).clip(0)
+        sway = np.repeat(depth, HOP) * np.cos(np.pi * (np.cumsum(f0 / RATE) % 2))
+        gain = np.resize(1 + sway, len(self.samples)).astype(np.float32)
+        return replace(self, samples=self.samples * gain)
+
 
 def _opinions(samples: Array) -> NDArray[np.float64]:
     """Give each peer's F0 for every frame, 0 where it hears no voice."""
@@ -67,7 +79,9 @@ def label(samples: Array, tracks: NDArray[np.float64], held: bool) -> Clip:
         first, last = np.flatnonzero(agreed)[[0, -1]]
         loud = power[first:last] > 0.1 * np.median(power[agreed])
         voicing[first:last][loud] = 1
-        f0[np.abs(np.log2(f0 / np.nanmedian(f0))) > 0.5] = np.nan
+        usual = np.quantile(tracks[tracks > 0], 0.8)  # Subharmonics often halve all three.
+        f0[np.abs(np.log2(2 * f0 / usual)) < 0.2] *= 2
+        f0[np.abs(np.log2(f0 / usual)) > 0.6] = np.nan
     return Clip.of(samples, f0, voicing)
 
 
@@ -97,10 +111,10 @@ def _random_voice(rng: Generator, f0_hz: float) -> simulate.Voice:
         f0_hz=f0_hz,
         jitter_pct=log_uniform(rng, 0.1, 4) * (rng.random() < 0.85),
         shimmer_pct=log_uniform(rng, 1, 15) * (rng.random() < 0.85),
-        hnr_db=log_uniform(rng, 3, 60) - 2,
+        hnr_db=log_uniform(rng, 2.5, 60) - 1,
         formants=tuple((f * size * rng.uniform(0.9, 1.1), b * damping) for f, b in formants),
-        alternation=rng.uniform(0.1, 0.45) * (rng.random() < 0.3),
-        open_quotient=rng.uniform(0.35, 0.9),
+        alternation=rng.uniform(0.1, 0.5) * (rng.random() < 0.3),
+        open_quotient=rng.uniform(0.35, 0.9) if rng.random() < 0.7 else rng.uniform(0.05, 0.35),
         aspirated=rng.random() < 0.5,
     )
 
@@ -123,7 +137,7 @@ def simulated_vowel(rng: Generator) -> Clip:
     f0_hz = log_uniform(rng, 60, 520) if rng.random() < 0.7 else log_uniform(rng, 40, 1000)
     tremor = {"vibrato_hz": rng.uniform(2, 10), "vibrato_pct": rng.uniform(0, 3) ** 2}
     voice = replace(_random_voice(rng, f0_hz), **(tremor if rng.random() < 0.6 else {}))
-    return _labelled(simulate.vowel(log_uniform(rng, 0.5, 9), voice, seed=rng.integers(2**31)))
+    return _labelled(simulate.vowel(log_uniform(rng, 0.5, 7), voice, seed=rng.integers(2**31)))
 
 
 def harmonics(rng: Generator, f0: NDArray) -> Array:
@@ -140,7 +154,8 @@ def harmonics(rng: Generator, f0: NDArray) -> Array:
 
 
 def tone(rng: Generator) -> Clip:
-    times = np.arange(int(log_uniform(rng, 0.5, 8) * RATE)) / RATE
-    start, stop = log_uniform(rng, 39, 1020), log_uniform(rng, 60, 500)
+    times = np.arange(int(log_uniform(rng, 0.4, 5) * RATE)) / RATE
+    start = log_uniform(rng, 39, 1020) if rng.random() < 0.8 else rng.uniform(500, 1020)
+    stop = log_uniform(rng, 60, 500)
     f0 = start * (stop / start) ** (times / times[-1] * (rng.random() < 0.25))
     return Clip.of(harmonics(rng, f0), f0[::HOP], np.ones(len(f0[::HOP])))

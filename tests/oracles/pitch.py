@@ -1,5 +1,7 @@
 """Slow, obvious twins of the pitch kernels."""
 
+from itertools import product
+
 import numpy as np
 from scipy import signal, special
 
@@ -11,14 +13,14 @@ def _low_pass(length, hz, rate, beta):
 
 
 def bands(samples):
-    """Give the 50-1750 Hz and 50-1000 Hz bands at 4 kHz."""
+    """Give the 50-1750 Hz and 50-750 Hz bands at 4 kHz."""
     held = np.pad(samples.astype(float), 4 * MARGIN, mode="edge")
     base = np.convolve(held, _low_pass(47, 1750, 16_000, 4.5), "same")[::4]
     rumble = np.zeros(81)
     rumble[::4] = np.kaiser(21, 4)
     rumble = np.convolve(rumble, [1, 2, 2, 2, 1])
     wide = base - np.convolve(base, rumble / rumble.sum(), "same")
-    return wide, np.convolve(wide, _low_pass(15, 1000, 4000, 3), "same")
+    return wide, np.convolve(wide, _low_pass(15, 750, 4000, 3), "same")
 
 
 def shape(wide, frame):
@@ -56,3 +58,17 @@ def network(layers, frames):
     steer, evidence = np.hsplit(apply("head", states[:-4], states[4:]), 2)
     scores = (embedded[:-4] + steer[:, None]).clip(0) @ layers["score"]
     return scores, apply("voicing", evidence.clip(0))
+
+
+def best_path(octaves, merits, switch, leap):
+    """Try every path. States are the candidates and then "unvoiced", whose octave is NaN."""
+
+    def worth(path):
+        visited = np.array(
+            [np.nan, *(row[state] for row, state in zip(octaves, path, strict=True))]
+        )
+        gained = sum(row[state] for row, state in zip(merits, path, strict=True))
+        switches = np.count_nonzero(np.diff(np.isnan(visited)))
+        return gained - switch * switches - leap * np.nansum(np.abs(np.diff(visited)))
+
+    return max(product(*(np.flatnonzero(np.isfinite(row)) for row in merits)), key=worth)

@@ -6,8 +6,8 @@ cdef enum:
     SPAN = TILE * HOP  # A row holds the previous tile, and then the newest.
 
 cdef enum:
-    BASS = 0  # 50-450 Hz
-    LOW = 1  # 50-1000 Hz
+    BASS = 0  # 50-350 Hz
+    LOW = 1  # 50-750 Hz
     WIDE = 2  # 50-1750 Hz
     HIGH = 3  # 1.5-4 kHz, aliased: only its power has meaning.
     TOP = 4  # Above 4 kHz, likewise.

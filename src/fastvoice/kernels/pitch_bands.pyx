@@ -5,7 +5,7 @@ Every filter is symmetric and finite, so each band has one delay and a click is 
 
 import numpy as np
 
-from libc.string cimport memcpy
+from libc.string cimport memcpy, memmove
 
 from fastvoice.kernels.clones cimport cloned_void
 from fastvoice.kernels.pitch_layers cimport keep_loop
@@ -33,8 +33,8 @@ cdef Filter make_decimator(taps):
     return make_filter(taps, positions % 4 * (16 + SPAN) + positions // 4)
 
 
-def _low_pass(length, cutoff, beta):
-    taps = np.sinc(2 * cutoff * (np.arange(length) - length // 2)) * np.kaiser(length, beta)
+def _low_pass(length, hz, rate, beta):
+    taps = np.sinc(2 * hz / rate * (np.arange(length) - length // 2)) * np.kaiser(length, beta)
     return taps / taps.sum()
 
 
@@ -42,18 +42,18 @@ def _past(row, delays):
     return (2 * row + 1) * SPAN - np.array(delays)
 
 
-cdef Filter BASE_FILTER = make_decimator(_low_pass(47, 1750 / 16000, 4.5))
+cdef Filter BASE_FILTER = make_decimator(_low_pass(47, 1750, 16000, 4.5))
 cdef Filter HIGH_FILTER = make_decimator(
-    _low_pass(15, 4000 / 16000, 3) - _low_pass(15, 1500 / 16000, 3)
+    _low_pass(15, 4000, 16000, 3) - _low_pass(15, 1500, 16000, 3)
 )
 cdef Filter TOP_FILTER = make_decimator(np.array([-1, 6, -15, 20, -15, 6, -1]) / 64)
 # The rumble is a mean over every fourth sample. SMOOTH has nulls where that would have images.
 cdef Filter SMOOTH_FILTER = make_filter(np.array([1, 2, 2, 2, 1]) / 8, _past(BASE, range(5)))
 cdef Filter WIDE_FILTER = make_filter(
-    [*-_low_pass(21, 0, 4), 1], [*_past(SMOOTH, range(0, 81, 4)), _past(BASE, 42)]
+    [*-_low_pass(21, 0, 1000, 4), 1], [*_past(SMOOTH, range(0, 81, 4)), _past(BASE, 42)]
 )
-cdef Filter LOW_FILTER = make_filter(_low_pass(15, 1000 / 4000, 3), _past(WIDE, range(15)))
-cdef Filter BASS_FILTER = make_filter(_low_pass(15, 450 / 4000, 3), _past(WIDE, range(15)))
+cdef Filter LOW_FILTER = make_filter(_low_pass(15, 750, 4000, 3), _past(WIDE, range(15)))
+cdef Filter BASS_FILTER = make_filter(_low_pass(15, 350, 4000, 3), _past(WIDE, range(15)))
 
 
 cdef cloned_void convolve(const Filter* design, const float* source, float* out) noexcept nogil:
@@ -109,8 +109,8 @@ cdef class Bands:
 
     cdef void advance(self, const float* samples) noexcept nogil:
         cdef Py_ssize_t row
-        for row in range(ROWS):
-            memcpy(self.rows[row], &self.rows[row][SPAN], SPAN * sizeof(float))
+        for row in range(ROWS):  # GCC would inline memcpy, as a slower string instruction.
+            memmove(self.rows[row], &self.rows[row][SPAN], SPAN * sizeof(float))
         for row in range(4):
             memcpy(self.phases[row], &self.phases[row][SPAN], 16 * sizeof(float))
         split(self, samples)

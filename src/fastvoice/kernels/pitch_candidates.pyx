@@ -7,12 +7,12 @@ the peaks of the match to these, the salience; a fifth is the best other peak of
 import numpy as np
 
 from libc.math cimport exp2f, fabsf, log2f
-from libc.string cimport memcpy, memset
+from libc.string cimport memmove, memset
 
 from fastvoice.kernels.clones cimport cloned_void
 from fastvoice.kernels.pitch_context cimport describe_context, describe_silence, is_silent
 from fastvoice.kernels.pitch_correlation cimport Correlogram
-from fastvoice.kernels.pitch_layers cimport PANEL, dense
+from fastvoice.kernels.pitch_layers cimport PANEL, clip, dense
 from fastvoice.kernels.pitch_spectrum cimport BINS, BLOCKS
 
 cdef enum:
@@ -20,6 +20,7 @@ cdef enum:
     AT_60_HZ = 34  # So that the default range fills whole panels.
     COMB = 12  # The trait at which readings of the spectrum, at every half harmonic, begin.
 
+cdef float STEP = 1.0 / PER_OCTAVE
 cdef float LONGEST = np.log2(4000 / 60.0) + AT_60_HZ / <double>PER_OCTAVE  # The first's octave.
 
 FRAME = np.dtype(
@@ -34,9 +35,8 @@ TEMPLATE_HZ = 4000 * 2 ** (np.arange(PITCHES) / PER_OCTAVE - LONGEST)
 
 
 cdef inline unsigned int key_of(float merit, bint allowed, int index) noexcept nogil:
-    """Put a merit within 32 of 0 in the upper bits, and its place in the lower eight."""
-    merit = min(max(merit + <float>32, <float>1), <float>64) if allowed else <float>0
-    return (<int>(merit * <float>16384) << 8) + index
+    """Put a merit within 1000 of 0 in the upper bits, and its place in the lower eight."""
+    return ((<int>(merit * <float>2048 + <float>(1 << 21)) << 8) & -<int>allowed) + index
 
 
 cdef inline int next_best(const unsigned int* keys, int count, unsigned int* bound) noexcept nogil:
@@ -51,22 +51,27 @@ cdef inline int next_best(const unsigned int* keys, int count, unsigned int* bou
 
 
 cdef inline float vertex(const float* row) noexcept nogil:
-    """Where, from `row[0]`, the parabola through its neighbours peaks; far uphill if it dips."""
+    """Where, from `row[0]`, the parabola through its neighbours peaks, or 0.8 uphill."""
     cdef float before = (row - 1)[0], at = row[0], after = row[1]
-    return <float>0.5 * (after - before) / max(at - before + (at - after), <float>1e-6)
+    cdef float slope = <float>0.5 * (after - before)
+    return slope / max(at - before + (at - after), <float>1.25 * fabsf(slope) + <float>1e-9)
+
+
+cdef inline float flatness(float bend) noexcept nogil:
+    return <float>1.5 - <float>0.5 * clip(bend - <float>1, 1)
 
 
 cdef inline float read(const float* row, float shift) noexcept nogil:
+    """Interpolate near a peak as a cosine would: a parabola falls short on narrow ones."""
     cdef float before = (row - 1)[0], at = row[0], after = row[1]
-    return at + <float>0.5 * shift * (after - before + shift * (after - at + (before - at)))
+    cdef float bend = at - before + (at - after)
+    return at + shift * (after - before - shift * bend) / flatness(bend)
 
 
 cdef inline float peak_height(float before, float at, float after) noexcept nogil:
-    """Interpolate as a cosine would: a parabola falls short on peaks as narrow as ours."""
+    """The same as reading at the vertex, with one division."""
     cdef float slope = <float>0.5 * (after - before), bend = at + at - before - after
-    return at + slope * slope / (
-        bend * max(<float>2 - <float>0.5 * bend, <float>1) + <float>1e-9
-    )
+    return at + slope * slope / (max(bend, fabsf(slope)) * flatness(bend) + <float>1e-9)
 
 
 cdef cloned_void propose_from_spectrum(
@@ -87,7 +92,7 @@ cdef cloned_void propose_from_spectrum(
         )
     for k in range(CANDIDATES - 1):
         i = next_best(keys, finder.count, &bound)
-        frame.octaves[k] = LONGEST - (i + vertex(salience + i)) / PER_OCTAVE if i else 0
+        frame.octaves[k] = LONGEST - (i + vertex(salience + i)) * STEP if i else 0
     for k in range(CANDIDATES - 1):
         frame.periods[k] = exp2f(frame.octaves[k]) if frame.octaves[k] else 0
 
@@ -95,21 +100,23 @@ cdef cloned_void propose_from_spectrum(
 cdef cloned_void propose_from_correlation(
     CandidateFinder finder, const float* slow, Frame* frame
 ) noexcept nogil:
-    cdef unsigned int keys[LAGS]
+    cdef unsigned int keys[LAGS + 1]  # From a lag of 1.
+    cdef float heights[LAGS]
     cdef unsigned int bound = 1u << 30
     cdef int k, lag, lags = finder.correlator.lags
-    cdef float before, at, after, place, distance
     cdef Py_ssize_t j
-    for j in range(1, (lags & ~15) + 1):
-        before, at, after, place, distance = slow[j - 1], slow[j], slow[j + 1], <int>j, 1000
-        for k in range(CANDIDATES - 1):
-            distance = min(distance, fabsf(place - frame.periods[k]))
-        keys[j - 1] = key_of(
-            peak_height(before, at, after) - finder.handicap[j],
-            (at > before) & (at >= after) & (finder.handicap[j] < <float>1)
-            & (distance > <float>0.5 + <float>0.03 * place),
-            <int>j,
+    for j in range(lags & ~15):
+        heights[j] = peak_height(slow[j], slow[j + 1], slow[j + 2])
+    for j in range(lags & ~15):
+        keys[j] = key_of(
+            heights[j] - finder.handicap[j + 1],
+            (slow[j + 1] > slow[j]) & (slow[j + 1] >= slow[j + 2])
+            & (finder.handicap[j + 1] < <float>1),
+            <int>j + 1,
         )
+    for k in range(CANDIDATES - 1):
+        lag = max(<int>frame.periods[k], 1)
+        keys[lag - 1] = keys[lag] = 0
     lag = next_best(keys, lags, &bound)
     frame.periods[CANDIDATES - 1] = lag + vertex(slow + lag) if lag else 0
     frame.octaves[CANDIDATES - 1] = log2f(frame.periods[CANDIDATES - 1]) if lag else 0
@@ -121,32 +128,32 @@ cdef cloned_void describe_candidates(
     cdef const float* shape = finder.spectra[index].shape
     cdef float* traits
     cdef int bins[TRAITS - COMB]
-    cdef float period, octave, place, shift, step
+    cdef float period, octave, half, shift, step
     cdef int k, j, lag
     for k in range(CANDIDATES):
         period, octave, traits = frame.periods[k], frame.octaves[k], frame.traits[k]
         if period == 0:
             memset(traits, 0, TRAITS * sizeof(float))
             continue
-        place = min(max((LONGEST - octave) * PER_OCTAVE, finder.lowest), finder.highest)
-        j = <int>(place + <float>0.5)
-        traits[0] = <float>0.25 * read(&finder.salience[index][1 + j], place - j)
+        j = <int>((LONGEST - octave) * PER_OCTAVE + <float>0.5)
+        j = min(max(j, finder.lowest), finder.highest)
+        traits[0] = <float>0.25 * finder.salience[index][1 + j]
         traits[4] = <float>0.25 * finder.recent[1 + j]
         traits[5] = <float>0.25 * finder.salience[index + 1][1 + j]
         traits[6] = <float>0.25 * finder.steady[1 + j]
         traits[8] = traits[0] - frame.traits[0][0]
 
         lag = min(<int>(period + <float>0.5), finder.correlator.lags - 2)
-        shift = min(max(vertex(&found.slow[lag]), <float>-0.8), <float>0.8)
+        shift = vertex(&found.slow[lag])
         traits[1] = read(&found.fast[lag], shift)
         traits[2] = read(&found.slow[lag], shift)
-        traits[10] = min(fabsf(lag + shift - period), <float>2)
-        place = <float>0.5 * (lag + shift)
-        lag = <int>(place + <float>0.5)
-        traits[9] = read(&found.slow[lag], place - lag)
+        traits[10] = fabsf(lag + shift - period)
+        half = <float>0.5 * (lag + shift)
+        lag = <int>(half + <float>0.5)
+        traits[9] = read(&found.slow[lag], half - lag)
 
         traits[3] = octave - <float>4.5
-        traits[7] = min(fabsf(octave - finder.history.usual_octave), <float>2)
+        traits[7] = fabsf(clip(octave - finder.history.usual_octave, 2))
         traits[11] = k == CANDIDATES - 1
         step = <float>(BLOCKS * 40 / 2) / period
         for j in range(TRAITS - COMB):
@@ -187,8 +194,8 @@ cdef class CandidateFinder:
     cdef void step(self, Bands bands, Frame* frames) noexcept nogil:
         cdef const Correlogram* found
         cdef Py_ssize_t i
-        self.spectra[0] = self.spectra[TILE]
-        memcpy(self.salience[0], self.salience[TILE], sizeof(self.salience[0]))
+        memmove(&self.spectra[0], &self.spectra[TILE], sizeof(Spectrum))
+        memmove(self.salience[0], self.salience[TILE], sizeof(self.salience[0]))
         self.analyser.step(bands, &self.spectra[1])
         self.correlator.step(bands)
         dense(

@@ -6,6 +6,7 @@ from libc.string cimport memset
 from fastvoice.kernels.pitch_bands cimport BASE, BASS, HIGH, TOP, WIDE
 from fastvoice.kernels.pitch_candidates cimport CONTEXT, LEVELS, Frame, History
 from fastvoice.kernels.pitch_correlation cimport Correlogram
+from fastvoice.kernels.pitch_layers cimport clip
 from fastvoice.kernels.pitch_spectrum cimport REGIONS, Spectrum
 
 cdef enum:
@@ -15,10 +16,6 @@ cdef enum:
 cdef inline float level_of(float power) noexcept nogil:
     """A logarithm in which 20 dB is 1."""
     return <float>0.150515 * log2f(power + <float>1e-37)
-
-
-cdef inline float clip(float value, float limit) noexcept nogil:
-    return max(min(value, limit), -limit)
 
 
 cdef inline float window_power(const Correlogram* found, Py_ssize_t band) noexcept nogil:

@@ -1,4 +1,4 @@
-"""Normalised correlation of the 50-1000 Hz band, and each band's power, around each frame.
+"""Normalised correlation of the 50-750 Hz band, and each band's power, around each frame.
 
 These place the edges of voicing, which the spectrum's long window blurs, and find the period of
 pure tones and of very low voices, whose harmonics it cannot part.
@@ -15,7 +15,7 @@ from fastvoice.kernels.pitch_bands cimport (
     WIDE,
     WIDE_DELAY,
 )
-from fastvoice.kernels.pitch_layers cimport keep_loop
+from fastvoice.kernels.pitch_layers cimport keep_loop, sum_eights
 
 cdef enum:
     # A row's first new block begins at its delay. At a lag of 32, the two stretches straddle it.
@@ -48,32 +48,34 @@ cdef cloned_void slide_energy(const float* row, float* energies) noexcept nogil:
         energies[i] = eights[i] + eights[i + 8] + eights[i + 16] + eights[i + 24] + eights[i + 32]
 
 
-cdef inline float block_power(const float* row) noexcept nogil:
-    cdef float lanes[8]
-    cdef Py_ssize_t i
-    for i in range(8):
-        lanes[i] = (
-            row[i] * row[i] + row[i + 8] * row[i + 8] + row[i + 16] * row[i + 16]
-            + row[i + 24] * row[i + 24] + row[i + 32] * row[i + 32]
-        )
-    for i in range(4):
-        lanes[i] += lanes[i + 4]
-    return (lanes[0] + lanes[2]) + (lanes[1] + lanes[3])
+cdef cloned_void measure_bands(Bands bands, float* powers) noexcept nogil:
+    """Sum the squares of each band in each block."""
+    cdef float lanes[TILE * (BASE + 1) * 8]
+    cdef const float* row
+    cdef Py_ssize_t band, block, delay, i
+    for band in range(BASE + 1):
+        delay = LOW_DELAY if band < WIDE else WIDE_DELAY if band == WIDE else BASE_DELAY
+        for block in range(TILE):
+            keep_loop()
+            row = &bands.rows[band][delay + block * HOP]
+            for i in range(8):
+                lanes[(block * (BASE + 1) + band) * 8 + i] = (
+                    row[i] * row[i] + row[i + 8] * row[i + 8] + row[i + 16] * row[i + 16]
+                    + row[i + 24] * row[i + 24] + row[i + 32] * row[i + 32]
+                )
+    sum_eights(lanes, TILE * (BASE + 1), powers)
 
 
 cdef cloned_void sum_block(
     Bands bands, const float* energies, Py_ssize_t start, int lags, Block* block
 ) noexcept nogil:
     cdef const float* row = &bands.rows[LOW][FIRST_START + start]
-    cdef Py_ssize_t band, delay, lag, rest = LAGS - USUAL_LAGS
+    cdef Py_ssize_t lag, rest = LAGS - USUAL_LAGS
     correlate(row, row, block.products)
     if lags > USUAL_LAGS:
         correlate(row, row + rest, &block.products[rest])
     for lag in range(LAGS):
         block.energies[lag] = energies[start + lag]
-    for band in range(BASE + 1):
-        delay = LOW_DELAY if band < WIDE else WIDE_DELAY if band == WIDE else BASE_DELAY
-        block.powers[band] = block_power(&bands.rows[band][delay + start])
 
 
 cdef cloned_void normalise(const Block** blocks, int lags, Correlogram* out) noexcept nogil:
@@ -104,10 +106,13 @@ cdef class Correlator:
     cdef void step(self, Bands bands) noexcept nogil:
         cdef const Block* blocks[4]
         cdef float energies[STARTS]
+        cdef float powers[TILE][BASE + 1]
         cdef Py_ssize_t i, k
+        measure_bands(bands, powers[0])
         slide_energy(&bands.rows[LOW][FIRST_START], energies)
         for i in range(TILE):
             sum_block(bands, energies, i * HOP, self.lags, &self.blocks[i])
+            self.blocks[i].powers = powers[i]
             for k in range(4):
                 blocks[k] = &self.blocks[(i + 1 + k) % TILE]
                 memcpy(self.found[i].powers[k], &blocks[k].powers[0], sizeof(blocks[k].powers))

@@ -51,6 +51,19 @@ cdef cloned_void multiply(
         out += PANEL
 
 
+cdef cloned_void fold(const float* values, Py_ssize_t count, float* sums) noexcept nogil:
+    cdef const float* v
+    cdef Py_ssize_t k
+    for k in range(count):
+        v = values + 8 * k
+        sums[k] = ((v[0] + v[1]) + (v[2] + v[3])) + ((v[4] + v[5]) + (v[6] + v[7]))
+
+
+# Other modules call these plain functions, which choose among the clones.
+cdef void sum_eights(const float* values, Py_ssize_t count, float* sums) noexcept nogil:
+    fold(values, count, sums)
+
+
 cdef void dense(
     const float* weights, Py_ssize_t inputs, Py_ssize_t outputs,
     const float* x, Py_ssize_t x_stride, float* out, Py_ssize_t out_stride,

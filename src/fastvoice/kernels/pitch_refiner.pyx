@@ -1,8 +1,8 @@
 """Sharpen a chosen period on 20 ms of signal centred on its frame.
 
 The signal is shifted by the period with a windowed sinc, and one Gauss-Newton step finds the
-further shift that best matches it to itself. In noise the step shrinks, and the first estimate
-stands.
+further shift that best matches it to itself. The poorer the match, the less of that step is taken,
+so in noise the estimate from the longer window stands.
 """
 
 import numpy as np
@@ -30,16 +30,17 @@ def _interpolator(shift):
 
 cdef float[FRACTIONS][TAPS] VALUE_TAPS = _interpolator(0)
 cdef float[FRACTIONS][TAPS] SLOPE_TAPS = (_interpolator(1e-3) - _interpolator(-1e-3)) / 2e-3
+cdef double CAUTION = 600  # The step's variance at an SNR of 1, over the first estimate's.
 cdef float[WIDTH] WINDOW = np.hanning(WIDTH + 2)[1:WIDTH + 1]
 
 
 cdef cloned_void match(
     const float* fixed, const float* moving, Py_ssize_t fraction, float* sums
 ) noexcept nogil:
-    """Give the weighted products xy, xs, yy, ys, ss of x, its shifted copy y and y's slope s."""
+    """Give the weighted products xy, xs, yy, ys, ss, xx of x, its shifted copy y and y's slope s."""
     cdef float value[WIDTH]
     cdef float slope[WIDTH]
-    cdef float lanes[5][16]
+    cdef float lanes[6][16]
     cdef float x, y, s
     cdef Py_ssize_t i, k
     for i in range(WIDTH):
@@ -51,7 +52,7 @@ cdef cloned_void match(
             value[i] += VALUE_TAPS[fraction][k] * moving[i + k]
             slope[i] += SLOPE_TAPS[fraction][k] * moving[i + k]
     for i in range(16):
-        lanes[0][i] = lanes[1][i] = lanes[2][i] = lanes[3][i] = lanes[4][i] = 0
+        lanes[0][i] = lanes[1][i] = lanes[2][i] = lanes[3][i] = lanes[4][i] = lanes[5][i] = 0
         for k in range(WIDTH // 16):
             x, y, s = WINDOW[16 * k + i] * fixed[16 * k + i], value[16 * k + i], slope[16 * k + i]
             lanes[0][i] += x * y
@@ -59,14 +60,15 @@ cdef cloned_void match(
             lanes[2][i] += WINDOW[16 * k + i] * y * y
             lanes[3][i] += WINDOW[16 * k + i] * s * y
             lanes[4][i] += WINDOW[16 * k + i] * s * s
-    for k in range(5):
+            lanes[5][i] += x * fixed[16 * k + i]
+    for k in range(6):
         for i in range(4):
             lanes[k][i] += lanes[k][i + 4] + (lanes[k][i + 8] + lanes[k][i + 12])
         sums[k] = (lanes[k][0] + lanes[k][2]) + (lanes[k][1] + lanes[k][3])
 
 
 cdef class Refiner:
-    """Keeps the 50-1000 Hz signal until its frames are decided."""
+    """Keeps the 50-750 Hz signal until its frames are decided."""
 
     cdef void step(self, Bands bands) noexcept nogil:
         cdef Py_ssize_t i
@@ -77,13 +79,17 @@ cdef class Refiner:
     cdef float refine(self, Py_ssize_t frame, float period) noexcept nogil:
         cdef Py_ssize_t steps = <Py_ssize_t>(period * FRACTIONS + 0.5), whole = steps // FRACTIONS
         cdef const float* fixed = &self.signal[FIRST_CENTRE + frame * HOP - (WIDTH + whole) // 2]
-        cdef float sums[5]
+        cdef float sums[6]
         match(fixed, fixed + whole - (TAPS // 2 - 1), steps % FRACTIONS, sums)
         cdef double xy = sums[0], xs = sums[1], yy = sums[2], ys = sums[3], ss = sums[4]
         # Fit x = gain * (y + shift * s), so that a swelling voice is not read as a gliding one.
         cdef double gain = xy * ss - xs * ys, limit = 0.04 * period
-        if not gain > 0:
+        if not (gain > 0 and yy > 0):
             return period
         cdef double shift = (xs * yy - xy * ys) / gain
         shift /= sqrt(1 + 2 / 3.0 * shift * shift * ss / yy)  # The fit gives the angle's tangent.
-        return steps / <double>FRACTIONS + max(min(shift, limit), -limit)
+        cdef double matched = (xy + shift * xs) * (xy + shift * xs)
+        cdef double unmatched = max(sums[5] * (yy + shift * (2 * ys + shift * ss)) - matched, 0)
+        cdef double evidence = matched * ss * period * period
+        shift = max(min(steps / <double>FRACTIONS + shift - period, limit), -limit)
+        return period + shift * evidence / (evidence + CAUTION * unmatched * yy + 1e-300)

@@ -6,10 +6,10 @@ give the voicing, and steer the choice among the embedded candidates.
 
 import numpy as np
 
-from libc.string cimport memcpy
+from libc.string cimport memcpy, memmove
 
 from fastvoice.kernels.clones cimport cloned_void
-from fastvoice.kernels.pitch_layers cimport dense, keep_loop
+from fastvoice.kernels.pitch_layers cimport dense, keep_loop, sum_eights
 
 from fastvoice.kernels.pitch_candidates import FRAME
 from fastvoice.kernels.pitch_layers import aligned, panels
@@ -72,18 +72,14 @@ cdef cloned_void recur(
         state[j] = made[j]
 
 
-cdef inline float rectified_dot(const float* x, const float* weights) noexcept nogil:
-    cdef float lanes[4]
+cdef inline void rectified_lanes(const float* x, const float* weights, float* lanes) noexcept nogil:
+    """Take the dot product of the positive part of `x`, as far as eight partial sums."""
     cdef float terms[UNITS]
     cdef Py_ssize_t j
     for j in range(UNITS):
         terms[j] = max(x[j], <float>0) * weights[j]
-    for j in range(4):
-        lanes[j] = (
-            ((terms[j] + terms[j + 4]) + (terms[j + 8] + terms[j + 12]))
-            + ((terms[j + 16] + terms[j + 20]) + (terms[j + 24] + terms[j + 28]))
-        )
-    return (lanes[0] + lanes[2]) + (lanes[1] + lanes[3])
+    for j in range(8):
+        lanes[j] = (terms[j] + terms[j + 8]) + (terms[j + 16] + terms[j + 24])
 
 
 cdef cloned_void advance(Scorer scorer, const Frame* frames, Scored* scored) noexcept nogil:
@@ -94,6 +90,8 @@ cdef cloned_void advance(Scorer scorer, const Frame* frames, Scored* scored) noe
     cdef float gates[TILE][3 * UNITS]
     cdef float head[TILE][2 * UNITS]
     cdef float steered[UNITS]
+    cdef float lanes[TILE][CANDIDATES + 1][8]
+    cdef float outputs[TILE][CANDIDATES + 1]
     cdef const float* previous
     cdef float pooled
     cdef Py_ssize_t i, j, k
@@ -130,18 +128,22 @@ cdef cloned_void advance(Scorer scorer, const Frame* frames, Scored* scored) noe
         &weights.head[0][0], 2 * UNITS, 2 * UNITS, scorer.states[0], 2 * UNITS, head[0], 2 * UNITS
     )
     for i in range(TILE):
-        scored[i] = scorer.waiting[i]
         for k in range(CANDIDATES):
             for j in range(UNITS):
                 steered[j] = scorer.embedded[k][i][j] + head[i][j]
-            scored[i].scores[k] = rectified_dot(steered, &weights.score[0])
+            rectified_lanes(steered, &weights.score[0], lanes[i][k])
+        rectified_lanes(&head[i][UNITS], &weights.voicing[0], lanes[i][CANDIDATES])
+    sum_eights(lanes[0][0], TILE * (CANDIDATES + 1), outputs[0])
+    for i in range(TILE):
+        scored[i] = scorer.waiting[i]
+        memcpy(scored[i].scores, outputs[i], CANDIDATES * sizeof(float))
         scored[i].voicing = (
-            rectified_dot(&head[i][UNITS], &weights.voicing[0]) + weights.voicing[UNITS]
+            outputs[i][CANDIDATES] + weights.voicing[UNITS]
             if scored[i].periods[0] + scored[i].periods[CANDIDATES - 1] > 0 else -100
         )
         memcpy(scorer.waiting[i].periods, &frames[i].periods[0], CANDIDATES * sizeof(float))
         memcpy(scorer.waiting[i].octaves, &frames[i].octaves[0], CANDIDATES * sizeof(float))
-    memcpy(scorer.embedded, embedded, sizeof(embedded))
+    memmove(scorer.embedded, embedded, sizeof(embedded))
 
 
 cdef class Scorer:

@@ -11,7 +11,7 @@ from libc.string cimport memmove
 
 from fastvoice.kernels.clones cimport cloned_void
 from fastvoice.kernels.pitch_bands cimport HOP, SPAN, WIDE, WIDE_DELAY
-from fastvoice.kernels.pitch_layers cimport dense
+from fastvoice.kernels.pitch_layers cimport dense, sum_eights
 from fastvoice.kernels.sums cimport total
 
 from fastvoice.kernels.pitch_layers import aligned, panels
@@ -56,36 +56,34 @@ cdef cloned_void transform(Analyser analyser, const float* blocks) noexcept nogi
     dense(&TABLES.odd[0], HALF, BINS, odd[0], HALF, analyser.imaginary[BLOCKS - 1], BINS)
 
 
-cdef cloned_void join(const float* real, const float* imaginary, float* power) noexcept nogil:
-    """Turn six blocks' transforms to the window's middle, add them, and taper."""
-    cdef float x[BINS]
-    cdef float y[BINS]
+cdef cloned_void join(Analyser analyser, float* powers) noexcept nogil:
+    """For each frame, turn six blocks' transforms to the window's middle, add them, and taper."""
+    cdef float x[TILE * BINS + 2]
+    cdef float y[TILE * BINS + 2]
     cdef float a, b
-    cdef Py_ssize_t block, k
+    cdef Py_ssize_t block, i, k
+    x[0] = y[0] = x[TILE * BINS + 1] = y[TILE * BINS + 1] = 0
     for k in range(BINS):
-        a = b = 0
-        for block in range(BLOCKS):
-            a += real[block * BINS + k] * TABLES.cosines[block][k]
-            a -= imaginary[block * BINS + k] * TABLES.sines[block][k]
-            b += real[block * BINS + k] * TABLES.sines[block][k]
-            b += imaginary[block * BINS + k] * TABLES.cosines[block][k]
-        x[k], y[k] = a, b
-    power[0] = power[BINS - 1] = 0
-    for k in range(1, BINS - 1):
-        a = x[k] + <float>0.5 * (x[k - 1] + x[k + 1])
-        b = y[k] + <float>0.5 * (y[k - 1] + y[k + 1])
-        power[k] = a * a + b * b
+        for i in range(TILE):
+            a = b = 0
+            for block in range(BLOCKS):
+                a += analyser.real[i + block][k] * TABLES.cosines[block][k]
+                a -= analyser.imaginary[i + block][k] * TABLES.sines[block][k]
+                b += analyser.real[i + block][k] * TABLES.sines[block][k]
+                b += analyser.imaginary[i + block][k] * TABLES.cosines[block][k]
+            x[1 + i * BINS + k], y[1 + i * BINS + k] = a, b
+    for k in range(TILE * BINS):
+        a = x[k + 1] + <float>0.5 * (x[k] + x[k + 2])
+        b = y[k + 1] + <float>0.5 * (y[k] + y[k + 2])
+        powers[k] = a * a + b * b
+    for i in range(TILE):
+        powers[i * BINS] = powers[i * BINS + BINS - 1] = 0  # These lack a neighbour.
 
 
-cdef cloned_void compress(const float* power, Spectrum* out) noexcept nogil:
-    cdef float eights[EIGHTS]
+cdef cloned_void compress(const float* power, const float* eights, Spectrum* out) noexcept nogil:
     cdef float roots[BINS]
-    cdef const float* p
     cdef float scale, heard = 1e-30
     cdef Py_ssize_t k
-    for k in range(EIGHTS):
-        p = power + 8 * k
-        eights[k] = ((p[0] + p[1]) + (p[2] + p[3])) + ((p[4] + p[5]) + (p[6] + p[7]))
     out.powers[0], out.powers[1], out.powers[2] = eights[0], eights[1], eights[2]
     out.powers[3] = eights[3] + eights[4]
     out.powers[4] = eights[5] + eights[6] + eights[7]
@@ -103,12 +101,13 @@ cdef class Analyser:
     """Turns each tile of bands into four spectra."""
 
     cdef void step(self, Bands bands, Spectrum* spectra) noexcept nogil:
-        cdef float powers[TILE][BINS]
+        cdef float powers[TILE * BINS]
+        cdef float eights[TILE * EIGHTS]
         cdef Py_ssize_t i
         memmove(self.real, self.real[TILE], (BLOCKS - 1) * BINS * sizeof(float))
         memmove(self.imaginary, self.imaginary[TILE], (BLOCKS - 1) * BINS * sizeof(float))
         transform(self, &bands.rows[WIDE][FIRST_BLOCK])
+        join(self, powers)
+        sum_eights(powers, TILE * EIGHTS, eights)
         for i in range(TILE):
-            join(self.real[i], self.imaginary[i], powers[i])
-        for i in range(TILE):
-            compress(powers[i], &spectra[i])
+            compress(&powers[i * BINS], &eights[i * EIGHTS], &spectra[i])
