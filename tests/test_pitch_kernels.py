@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from fastvoice import simulate
 from fastvoice.kernels.pitch_candidates import TEMPLATE_HZ
-from fastvoice.kernels.pitch_decoder import LEAP_COST, SWITCH_COST, Decoder
+from fastvoice.kernels.pitch_decoder import COSTS, Decoder
 from fastvoice.kernels.pitch_scorer import Scorer, pack
 from fastvoice.kernels.pitch_spectrum import SPECTRUM_DELAY
 from fastvoice.kernels.pitch_tracker import CANDIDATE_DELAY, Tracker, analyse, describe
@@ -95,7 +95,7 @@ def test_decoder_finds_the_best_of_all_paths(seed):
     top = scores.max(axis=1, keepdims=True, where=present, initial=-1e9)
     merits = np.column_stack([np.where(present, voicing + scores - top, -np.inf), np.zeros(8)])
     octaves = np.column_stack([octaves, np.full(8, np.nan)])
-    path = oracle.best_path(octaves, merits, SWITCH_COST, LEAP_COST)
+    path = oracle.best_path(octaves, merits, **COSTS)
     np.testing.assert_allclose(periods, np.nan_to_num(2 ** octaves[range(8), path])[:4], rtol=1e-6)
     np.testing.assert_allclose(confidence, 1 / (1 + np.exp(-voicing[:4, 0])), rtol=1e-5)
 

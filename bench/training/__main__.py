@@ -19,8 +19,8 @@ SEED = 0
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m bench.training", description=__doc__)
-    parser.add_argument("--scenes", type=int, default=8000, help="scenes of 8 s to draw")
-    parser.add_argument("--epochs", type=int, default=8)
+    parser.add_argument("--scenes", type=int, default=16_000, help="scenes of 8 s to draw")
+    parser.add_argument("--epochs", type=int, default=14)
     parser.add_argument("--cache", type=Path, default=Path("build/pitch_labels"))
     parser.add_argument("--output", type=Path, default=WEIGHTS_PATH)
     options = parser.parse_args()

@@ -141,15 +141,15 @@ def crowd(rng: Generator, talkers: Sequence[Clip]) -> Array:
     total = np.zeros(LENGTH, dtype=np.float32)
     spread_db = rng.uniform(0, 6)
     dry = rng.random() < 0.2
-    for _ in range(int(log_uniform(rng, 4 if dry else 2.5, 18))):
+    for _ in range(int(log_uniform(rng, 4 if dry else 3, 18))):
         clip = talkers[rng.integers(len(talkers))]
         clip = clip.cut(rng.integers(max(len(clip.f0) - 1200, 1)), 3 * LENGTH // HOP // 2)
         speech = clip.sped(log_uniform(rng, 0.8, 1.5)).samples
         total += excerpt(rng, speech) * gain(rng.normal(0, spread_db))
     total = unit(total)
-    for source, chance in (clatter, 0.5), (music, 0.25):
+    for source, chance, loudest_db in (clatter, 0.5, 2), (music, 0.25, -3):
         if rng.random() < chance:
-            total += source(rng) * gain(rng.uniform(-15, 2))
+            total += source(rng) * gain(rng.uniform(-15, loudest_db))
     if not dry:
         total = unit(reverberate(rng, total, rng.uniform(-12, 4), rng.uniform(0.3, 1.2)))
     total = unit(filtered(total, colour(rng, 4, rng.uniform(-2, 2))))

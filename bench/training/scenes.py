@@ -16,18 +16,18 @@ from fastvoice.stages.frames import HOP, RATE
 FRAMES = 800  # Of each scene, from its first sound.
 _SPANNED = LENGTH // HOP
 _KINDS = {
-    "read": 0.55,
+    "read": 0.5,
     "syllables": 0.03,
-    "vowel": 0.11,
-    "simulated speech": 0.06,
+    "vowel": 0.16,
+    "simulated speech": 0.05,
     "simulated vowel": 0.14,
-    "tone": 0.06,
-    "nothing": 0.05,
+    "tone": 0.05,
+    "nothing": 0.07,
 }
 _BACKGROUNDS = {
-    "crowd": 0.5,
-    "white": 0.13,
-    "coloured": 0.12,
+    "crowd": 0.44,
+    "white": 0.16,
+    "coloured": 0.15,
     "gusts": 0.06,
     "resonant": 0.04,
     "recorded": 0.02,
@@ -37,6 +37,7 @@ _BACKGROUNDS = {
 }
 # Steady, periodic backgrounds are told from a voice only by being weaker: their least SNR in dB.
 _PERIODIC = {"hum": 10, "music": 4}
+_APERIODIC = ["coloured", *(name for name in _BACKGROUNDS if name not in _PERIODIC)]
 
 
 def _draw(rng: Generator, chances: dict[str, float]) -> str:
@@ -59,9 +60,9 @@ class Studio:
             "read": recordings("read"),
             "syllables": recordings("ddk"),
             "vowel": recordings("vowel"),
-            "simulated speech": several(voices.simulated_speech, 0.03),
-            "simulated vowel": several(voices.simulated_vowel, 0.3),
-            "tone": several(voices.tone, 0.2),
+            "simulated speech": several(voices.simulated_speech, 0.02),
+            "simulated vowel": several(voices.simulated_vowel, 0.25),
+            "tone": several(voices.tone, 0.12),
         }
         self.backgrounds = {
             "crowd": several(noises.crowd, 0.05, self.clips["read"]),
@@ -109,7 +110,7 @@ class Studio:
             return Clip(samples, f0, voicing)
         real = kind in ("read", "syllables", "vowel")
         clip, speed = self._pick(self.clips[kind]), log_uniform(rng, 0.75, 1.5)
-        at = 0 if rng.random() < (0.25 if kind == "read" else 0.5) else rng.integers(5, 130)
+        at = 0 if rng.random() < (0.25 if kind == "read" else 0.6) else rng.integers(5, 130)
         level = gain(rng.uniform(5, 35)) if rng.random() < 0.1 else 1.0
         while at < _SPANNED - 20:
             frames = min(rng.integers(100, 300 if level > 1 else 1000), len(clip.f0))
@@ -127,18 +128,21 @@ class Studio:
         return noises.excerpt(self.rng, self._pick(self.backgrounds[name]))
 
     def _record(self, clip: Clip, kind: str) -> Clip:
-        rng, samples, voicing = self.rng, clip.samples, clip.voicing
+        rng = self.rng
         sustained = kind in ("vowel", "simulated vowel", "tone")
-        if kind in ("vowel", "simulated vowel") and rng.random() < 0.25:
-            samples = clip.doubled(rng).samples
+        if kind == "vowel" and rng.random() < 0.25:
+            clip = clip.trembling(rng)
+        if "vowel" in kind and rng.random() < 0.2:
+            clip = clip.doubled(rng)
+        samples, voicing = clip.samples, clip.voicing
         if kind != "tone" and rng.random() < 0.6:
-            response = noises.colour(rng, rng.uniform(1, 5), rng.uniform(-4, 3))
+            response = noises.colour(rng, rng.uniform(1, 8 if sustained else 6), rng.uniform(-4, 4))
             coloured = noises.filtered(samples, response)
             samples = unit(coloured) * samples.std()
         if kind != "tone" and rng.random() < 0.25:
             samples = noises.reverberate(rng, samples, rng.uniform(0, 20), rng.uniform(0.15, 0.7))
         if kind == "nothing":
-            samples = self._background(self._pick([n for n in _BACKGROUNDS if n not in _PERIODIC]))
+            samples = self._background(self._pick(_APERIODIC))
         elif rng.random() < (0.3 if kind == "tone" else 0.5 if sustained else 0.72):
             name = "white" if sustained and rng.random() < 0.3 else _draw(rng, _BACKGROUNDS)
             lowest = _PERIODIC.get(name, -3) + 7 * (sustained and name != "white")
@@ -157,10 +161,10 @@ class Studio:
                 voicing[start // HOP : (start + length) // HOP + 1] *= np.where(
                     sustained, np.nan, 0
                 )
-        if rng.random() < (0.3 if "vowel" in kind else 0.03):
+        if rng.random() < (0.4 if "vowel" in kind else 0.03):
             samples = samples * noises.ducking(rng)
         if kind != "tone":
-            samples = self._transmit(samples)
+            samples = self._transmit(samples, 0.35 if sustained else 0.25)
         for _ in range(rng.integers(1, 4) if rng.random() < 0.25 else 0):  # The recording stops.
             start = rng.integers(50, _SPANNED)
             stop = start + rng.integers(10, 50)
@@ -168,23 +172,23 @@ class Studio:
             voicing[start:stop] = 0
         return Clip(samples, np.where(voicing > 0, clip.f0, np.nan), voicing)
 
-    def _transmit(self, samples: Array) -> Array:
+    def _transmit(self, samples: Array, telephones: float) -> Array:
         rng = self.rng
         if rng.random() < 0.05:
             limit = np.abs(samples).max() * rng.uniform(0.1, 0.7)
             samples = samples.clip(-limit, limit)
         channel = rng.random()
-        if channel < 0.25:  # A telephone.
+        if channel < telephones:
             response = noises.band(rng.uniform(200, 400), rng.uniform(3000, 3700), 8)
             if rng.random() < 0.4:
                 response = noises.band(rng.uniform(150, 400), 3700, 3) * noises.band(1, 3800, 40)
             samples = noises.filtered(samples, response)
             if rng.random() < 0.35:
                 samples = noises.transcode(rng, samples, *self._pick(noises.TELEPHONE_CODECS))
-        elif channel < 0.35:
+        elif channel < telephones + 0.1:
             response = noises.band(rng.uniform(20, 200), 9000, 2)
             response *= noises.band(1, self._pick([3800, 5200, 7600]), 40)
             samples = noises.filtered(samples, response)
-        elif channel < 0.358:
+        elif channel < telephones + 0.108:
             samples = noises.transcode(rng, samples, RATE, "OGG", "OPUS")
         return samples.astype(np.float32)

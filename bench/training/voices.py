@@ -48,6 +48,14 @@ class Clip:
         voicing = np.interp(at, np.arange(len(self.f0)), self.voicing)
         return type(self)(samples[: len(at) * HOP], f0, voicing.astype(np.float32))
 
+    def trembling(self, rng: Generator) -> Self:
+        """Add a tremor, by playing faster and slower in turn."""
+        depth, step = rng.uniform(0, 0.4) ** 2, 2 * np.pi * rng.uniform(3, 9) / RATE
+        at = np.arange(len(self.samples))
+        samples = np.interp(at + depth / step * np.sin(step * at), at, self.samples)
+        f0 = self.f0 * (1 + depth * np.cos(step * HOP * np.arange(len(self.f0))))
+        return replace(self, samples=samples.astype(np.float32), f0=f0.astype(np.float32))
+
     def doubled(self, rng: Generator) -> Self:
         """Make every second cycle weaker, here and there, as in a diplophonic voice."""
         frames, known = np.arange(len(self.f0)), self.f0 > 0
@@ -113,7 +121,7 @@ def _random_voice(rng: Generator, f0_hz: float) -> simulate.Voice:
         shimmer_pct=log_uniform(rng, 1, 15) * (rng.random() < 0.85),
         hnr_db=log_uniform(rng, 2.5, 60) - 1,
         formants=tuple((f * size * rng.uniform(0.9, 1.1), b * damping) for f, b in formants),
-        alternation=rng.uniform(0.1, 0.5) * (rng.random() < 0.3),
+        alternation=rng.uniform(0.1, 0.5) * (rng.random() < (0.3 if f0_hz < 300 else 0.15)),
         open_quotient=rng.uniform(0.35, 0.9) if rng.random() < 0.7 else rng.uniform(0.05, 0.35),
         aspirated=rng.random() < 0.5,
     )
@@ -134,8 +142,8 @@ def simulated_speech(rng: Generator) -> Clip:
 
 
 def simulated_vowel(rng: Generator) -> Clip:
-    f0_hz = log_uniform(rng, 60, 520) if rng.random() < 0.7 else log_uniform(rng, 40, 1000)
-    tremor = {"vibrato_hz": rng.uniform(2, 10), "vibrato_pct": rng.uniform(0, 3) ** 2}
+    f0_hz = log_uniform(rng, *[(85, 270), (60, 520), (40, 1000)][rng.integers(3)])
+    tremor = {"vibrato_hz": rng.uniform(2, 10), "vibrato_pct": rng.uniform(0, 3.5) ** 2}
     voice = replace(_random_voice(rng, f0_hz), **(tremor if rng.random() < 0.6 else {}))
     return _labelled(simulate.vowel(log_uniform(rng, 0.5, 7), voice, seed=rng.integers(2**31)))
 

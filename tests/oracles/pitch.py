@@ -60,7 +60,7 @@ def network(layers, frames):
     return scores, apply("voicing", evidence.clip(0))
 
 
-def best_path(octaves, merits, switch, leap):
+def best_path(octaves, merits, switch, leap, glide):
     """Try every path. States are the candidates and then "unvoiced", whose octave is NaN."""
 
     def worth(path):
@@ -69,6 +69,7 @@ def best_path(octaves, merits, switch, leap):
         )
         gained = sum(row[state] for row, state in zip(merits, path, strict=True))
         switches = np.count_nonzero(np.diff(np.isnan(visited)))
-        return gained - switch * switches - leap * np.nansum(np.abs(np.diff(visited)))
+        leaps = np.nansum((np.abs(np.diff(visited)) - glide).clip(0))
+        return gained - switch * switches - leap * leaps
 
     return max(product(*(np.flatnonzero(np.isfinite(row)) for row in merits)), key=worth)

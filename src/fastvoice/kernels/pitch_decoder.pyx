@@ -11,9 +11,10 @@ cdef enum:
     UNVOICED = CANDIDATES
 
 cdef float NEVER = -1e9
-cdef float SWITCH = 1.0  # Cost of starting or ending voicing, in log odds.
-cdef float LEAP = 5.0  # Cost of an octave between neighbouring frames.
-SWITCH_COST, LEAP_COST = SWITCH, LEAP
+cdef float SWITCH = 2.0  # Cost of starting or ending voicing, in log odds.
+cdef float LEAP = 6.0  # Cost of an octave between neighbouring frames,
+cdef float GLIDE = 0.05  # beyond these octaves, which are free.
+COSTS = {"switch": SWITCH, "leap": LEAP, "glide": GLIDE}
 
 
 cdef cloned_void extend(
@@ -30,7 +31,8 @@ cdef cloned_void extend(
         origin[state] = UNVOICED
     for source in range(CANDIDATES):
         for state in range(STATES):
-            total = LEAP * fabsf(octaves[state] - previous.octaves[source])
+            total = fabsf(octaves[state] - previous.octaves[source]) - GLIDE
+            total = <float>0.5 * LEAP * (total + fabsf(total))
             total = totals[source] - (SWITCH if state == UNVOICED else total)
             origin[state] = source if total > best[state] else origin[state]
             best[state] = max(total, best[state])

@@ -11,7 +11,7 @@ from libc.math cimport sqrt
 from libc.string cimport memmove
 
 from fastvoice.kernels.clones cimport cloned_void
-from fastvoice.kernels.pitch_bands cimport HOP, LOW, LOW_DELAY
+from fastvoice.kernels.pitch_bands cimport HOP, LOW, LOW_DELAY, WIDE, WIDE_DELAY
 from fastvoice.kernels.pitch_layers cimport keep_loop
 
 cdef enum:
@@ -30,14 +30,14 @@ def _interpolator(shift):
 
 cdef float[FRACTIONS][TAPS] VALUE_TAPS = _interpolator(0)
 cdef float[FRACTIONS][TAPS] SLOPE_TAPS = (_interpolator(1e-3) - _interpolator(-1e-3)) / 2e-3
-cdef double CAUTION = 600  # The step's variance at an SNR of 1, over the first estimate's.
+cdef double CAUTION = 200  # The step's variance at an SNR of 1, over the first estimate's.
 cdef float[WIDTH] WINDOW = np.hanning(WIDTH + 2)[1:WIDTH + 1]
 
 
 cdef cloned_void match(
     const float* fixed, const float* moving, Py_ssize_t fraction, float* sums
 ) noexcept nogil:
-    """Give the weighted products xy, xs, yy, ys, ss, xx of x, its shifted copy y and y's slope s."""
+    """Give the weighted sums xy, xs, yy, ys, ss, xx of x, its shifted copy y and y's slope s."""
     cdef float value[WIDTH]
     cdef float slope[WIDTH]
     cdef float lanes[6][16]
@@ -68,13 +68,14 @@ cdef cloned_void match(
 
 
 cdef class Refiner:
-    """Keeps the 50-750 Hz signal until its frames are decided."""
+    """Keeps the 50-1750 Hz signal, with its lower half doubled, until its frames are decided."""
 
     cdef void step(self, Bands bands) noexcept nogil:
+        cdef const float* wide = &bands.rows[WIDE][SPAN + WIDE_DELAY - LOW_DELAY]
         cdef Py_ssize_t i
         memmove(self.signal, &self.signal[SPAN], sizeof(self.signal) - SPAN * sizeof(float))
         for i in range(SPAN):
-            self.signal[4 * SPAN + i] = bands.rows[LOW][SPAN + i]
+            self.signal[4 * SPAN + i] = bands.rows[LOW][SPAN + i] + wide[i]
 
     cdef float refine(self, Py_ssize_t frame, float period) noexcept nogil:
         cdef Py_ssize_t steps = <Py_ssize_t>(period * FRACTIONS + 0.5), whole = steps // FRACTIONS
@@ -83,7 +84,7 @@ cdef class Refiner:
         match(fixed, fixed + whole - (TAPS // 2 - 1), steps % FRACTIONS, sums)
         cdef double xy = sums[0], xs = sums[1], yy = sums[2], ys = sums[3], ss = sums[4]
         # Fit x = gain * (y + shift * s), so that a swelling voice is not read as a gliding one.
-        cdef double gain = xy * ss - xs * ys, limit = 0.04 * period
+        cdef double gain = xy * ss - xs * ys, limit = 0.06 * period
         if not (gain > 0 and yy > 0):
             return period
         cdef double shift = (xs * yy - xy * ys) / gain

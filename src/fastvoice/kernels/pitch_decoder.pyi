@@ -1,0 +1,7 @@
+import numpy as np
+from numpy.typing import NDArray
+
+COSTS: dict[str, float]
+
+class Decoder:
+    def push(self, tile: NDArray[np.float32]) -> NDArray[np.float32]: ...
