@@ -2,10 +2,10 @@
 
 python -m bench.corpus_scale clips 20000 200000    one-second clips
 python -m bench.corpus_scale long 10 600           one FLAC of so many minutes, all sets
-python -m bench.corpus_scale threads 1 2           the Italian corpus
+python -m bench.corpus_scale threads 1 2           the Italian corpus, after start-up
 python -m bench.corpus_scale start                 one short file
 
-Further options go to the command: `clips 20000 --processes`.
+Except for threads, further options go to the command: `clips 20000 --processes`.
 """
 
 import argparse
@@ -21,6 +21,7 @@ import numpy as np
 import pandas as pd
 import soundfile
 
+import fastvoice as fv
 from bench import corpora
 from bench.tables import markdown
 
@@ -76,9 +77,15 @@ def long(folder, minutes, options):
     return {"minutes": minutes, **cost, "CPU ms a second": cost["CPU s"] / minutes / 0.06}
 
 
-def threads(folder, jobs, options):
+def threads(folder, jobs, _):
+    """Time the corpus once loaded, since start-up is serial."""
     manifest = corpora.DATA / "italian/manifest.csv"
-    return {"threads": jobs, **extract(folder, manifest, "--jobs", jobs, *options)}
+    fv.extract(corpora.recordings()[0])
+    began, cpu = time.perf_counter(), time.process_time()
+    table = fv.extract_corpus(manifest, output=folder / "table.csv", jobs=jobs)
+    wall, cpu = time.perf_counter() - began, time.process_time() - cpu
+    whole = len(table.dropna(subset=["voiced_ratio", "rpde", "dfa_alpha"]))
+    return {"threads": jobs, "wall s": wall, "CPU s": cpu, "rows with all measures": whole}
 
 
 def start(folder, _, options):

@@ -224,7 +224,9 @@ def test_exported_segments_read_back_as_the_same_speech(tmp_path):
 
 @pytest.fixture
 def aligned(tmp_path):
-    save(tmp_path / "a.wav", np.concatenate([vowel(100.0, 1)[:RATE], vowel(200.0, 1)[:RATE]]))
+    take = np.concatenate([vowel(100.0, 1)[:RATE], vowel(200.0, 1)[:RATE]])
+    take[15_000:18_000] = 0
+    save(tmp_path / "a.wav", take)
     words = [(0, 0.1, "<p:>"), (0.1, 0.9, "=tief"), (0.9, 1.2, "sil"), (1.2, 1.8, "höher")]
     write_tiers(tmp_path / "a.TextGrid", {"ORT-MAU": words}, 2)
     return tmp_path / "a.TextGrid"

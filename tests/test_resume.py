@@ -81,14 +81,16 @@ def test_ten_kills_at_random_moments(corpus, tmp_path):
 @posix_only
 @pytest.mark.parametrize("workers", [["-j1"], ["-j2"], ["-j2", "--processes"]], ids=str)
 def test_ctrl_c(corpus, tmp_path, workers):
+    psutil = pytest.importorskip("psutil")
+
     def as_in_a_terminal():
-        os.setpgrp()
         signal.signal(signal.SIGINT, signal.SIG_DFL)
 
     output = tmp_path / "table.csv"
     with start_command(corpus[0], "-o", output, *workers, preexec_fn=as_in_a_terminal) as process:
         wait_for_bytes(tmp_path / "table.csv.partial", len(corpus[1]) // 2, process)
-        os.killpg(process.pid, signal.SIGINT)
+        for member in (process, *psutil.Process(process.pid).children()):
+            member.send_signal(signal.SIGINT)
         assert process.communicate()[1] == b"Interrupted; run the same command to resume.\n"
     assert process.returncode == 130
     assert_resumes(corpus, output, 250)
