@@ -49,8 +49,9 @@ def test_the_demo_recovers_the_severity_and_its_model_predicts(run, tmp_path, mo
     results = results_in(folder)
     assert code == 0
     assert said.startswith("On simulated voices: The model beats the baseline")
-    assert results["within"]["headline"]["spearman"] > 0.8
-    assert results["across"]["headline"]["spearman"] > 0.8
+    for one in results, results_in(folder / "reverse"):
+        assert one["within"]["headline"]["spearman"] > 0.8
+        assert one["across"]["headline"]["spearman"] > 0.8
     assert "<h1>Simulated" in (folder / "report.html").read_text(encoding="utf-8")
 
     expected = read_table(folder / "predictions.csv").query("speaker == 'south01'")["predicted"]
@@ -58,7 +59,7 @@ def test_the_demo_recovers_the_severity_and_its_model_predicts(run, tmp_path, mo
     from_audio = predict(
         folder, f"{folder}/south/{{task}}/south01.wav".replace("south01", "{speaker}")
     )
-    assert from_table == from_audio["predicted"][0] == pytest.approx(expected.item())
+    assert [from_table, from_audio["predicted"][0]] == pytest.approx([expected.item()] * 2)
 
 
 def test_the_demo_spares_a_folder_in_use(run, tmp_path):

@@ -28,13 +28,14 @@ _NOT_VOICE_WORDS = {
         age sex gender birth education bmi smoker smoking id index idx unnamed subject speaker
         patient participant session visit take trial repetition fold split site centre hospital
         device microphone date year years month months week weeks day days timestamp""",
+    "about the recording": "background snr",
     "a count": "num count",
 }
 _NOT_VOICE_NAMES = {
     "about the speaker or the session": "time test_time height weight height_cm weight_kg row",
     "about the recording": """
         duration duration_s length sample_rate sampling_rate fs channel start end start_s end_s
-        window snr""",
+        window""",
 }
 _RATING_LEVELS = 6
 # With fewer of the catalogue's names, a table is taken to come from elsewhere.

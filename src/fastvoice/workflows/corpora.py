@@ -67,7 +67,8 @@ def load_corpora(
 
     like = next((c.table.extraction for c in given if c.table.extraction.settings), None)
     if like is None and not all(corpus.is_measured for corpus in given):
-        settings = Settings.of(features=sets_holding(wanted or ()) or default_sets)
+        needed = wanted or [name for one in given if one.is_measured for name in one.table.frame]
+        settings = Settings.of(features=sets_holding(needed) or default_sets)
         like = Conditions(replace(settings, band=_shared_band(given, chosen, extractor)))
     corpora = [
         c if c.is_measured or not like else c.measured(extractor, chosen, like) for c in given

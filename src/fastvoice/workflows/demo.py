@@ -91,16 +91,20 @@ def run_demo(
     jobs: int | None = None,
     announce: Callable[[str], object] = lambda step: None,
 ) -> Study:
-    """Simulate, extract, study and report, leaving every file in `folder`."""
+    """Simulate, extract, study and report, leaving every file in `folder`.
+
+    The study that trains on the second cohort goes to its subfolder `reverse`.
+    """
     _check_folder(folder, overwrite)
     tables = [folder / f"{site.name}.csv" for site in SITES]
     for site, table in zip(SITES, tables, strict=True):
         announce(f"Simulating and measuring the {site.name} cohort")
         manifest = simulate_cohort(folder / site.name, site)
         extract_corpus(manifest, output=table, overwrite=True, jobs=jobs)
-    announce("Training on the first, and testing within it and on the second")
-    study = severity(tables[0], "updrs", test=tables[1])
+    announce("Studying each cohort, and testing its model on the other")
+    study, reverse = (severity(one, "updrs", test=other) for one, other in (tables, tables[::-1]))
     save_study(study, folder, overwrite=overwrite)
+    save_study(reverse, folder / "reverse", overwrite=overwrite)
     return study
 
 
