@@ -151,3 +151,10 @@ def test_batches_hold_voiced_runs_whole_or_cut_them_on_whole_seconds(lengths, st
         around = [(start, stop) for start, stop in runs(voiced) if start < cut < stop]
         assert batch.continues == bool(around)
         assert all((cut - start) % 1000 == 0 and stop - cut >= 50 for start, stop in around)
+
+
+def test_the_last_window_tells_of_a_talker_on_another_channel():
+    call = np.zeros((2 * len(SPEECH), 2), np.float32)
+    call[: len(SPEECH), 0], call[len(SPEECH) :, 1] = SPEECH, SPEECH / 2
+    *_, last = fv.extract_windows(call, 16000, window=3)
+    assert "other_channel_active" in last.flags

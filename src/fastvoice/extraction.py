@@ -18,6 +18,7 @@ from fastvoice.stages.frames import FRAME_RATE, Frames
 from fastvoice.stream import Analysis, Update, blocks
 
 Source = AudioSource | ArrayLike
+_DEFAULTS = Settings()
 
 
 def extract(source: Source, sample_rate: int | None = None, **options: Unpack[Options]) -> Result:
@@ -33,7 +34,7 @@ def extract(source: Source, sample_rate: int | None = None, **options: Unpack[Op
     -------
     A read-only mapping from column to value, with `flags` and the `reasons` for any NaN.
     """
-    (result,) = measure(source, sample_rate, Settings.of(**options))
+    (result,) = measure(source, sample_rate, _settings(options))
     return result
 
 
@@ -46,7 +47,7 @@ def extract_windows(
     **options: Unpack[Options],
 ) -> Iterator[Result]:
     """Measure every `window` seconds, `hop` seconds apart. The last window may be shorter."""
-    return measure(source, sample_rate, Settings.of(**options), spans=sliding(window, hop))
+    return measure(source, sample_rate, _settings(options), spans=sliding(window, hop))
 
 
 def pitch(source: Source, sample_rate: int | None = None, **options: Unpack[Options]) -> Frames:
@@ -55,9 +56,8 @@ def pitch(source: Source, sample_rate: int | None = None, **options: Unpack[Opti
     The result has `times` in seconds, `f0` in Hz (NaN where unvoiced), `confidence`, `voiced`,
     `speech` and `power`. `f0_min` and `f0_max` set the range, 60 to 500 Hz by default.
     """
-    settings = Settings.of(**{**options, "features": "voicing"})
     parts: list[Frames] = []
-    list(measure(source, sample_rate, settings, spans=(), on_frames=parts.append))
+    list(measure(source, sample_rate, _settings(options), spans=(), on_frames=parts.append))
     return Frames.join(parts)
 
 
@@ -114,6 +114,10 @@ def measure(
             yield replace(result, flags=(*result.flags, *audio.flags()))
         if spans is None:
             yield in_file(analysis.whole(), audio.flags())
+
+
+def _settings(options: Options) -> Settings:
+    return Settings.of(**options) if options else _DEFAULTS  # Checking shows on short clips.
 
 
 class _Audio(NamedTuple):

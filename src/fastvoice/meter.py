@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable, Iterable
-from math import ceil, inf, nan
+from math import nan
 
 from fastvoice.features import recording
 from fastvoice.features.catalogue import columns_of, set_class
@@ -10,15 +10,10 @@ from fastvoice.result import NOTHING_TO_MEASURE, Result
 from fastvoice.settings import Settings
 from fastvoice.spans import Span
 from fastvoice.stages.batches import Batch, Batcher
-from fastvoice.stages.frames import FRAME_RATE, Frames
+from fastvoice.stages.frames import Frames, frame_at
 from fastvoice.stages.tape import Tapes
 
 Observer = Callable[[Batch], object]
-
-
-def frame_at(seconds: float) -> int:
-    """Find the first frame that is centred at or after a time."""
-    return max(ceil(seconds * FRAME_RATE - 1e-6), 0) if seconds < inf else sys.maxsize
 
 
 class Meter:

@@ -12,14 +12,16 @@ from fastvoice.audio.arrays import as_samples, check_rate, to_float
 from fastvoice.audio.channels import ChannelPicker
 from fastvoice.audio.decoder import BLOCK_SAMPLES
 from fastvoice.features.catalogue import set_class
-from fastvoice.meter import Meter, Observer, frame_at
+from fastvoice.meter import Meter, Observer
 from fastvoice.result import Result
 from fastvoice.settings import Options, Settings
 from fastvoice.spans import Sliding, Span, sliding
 from fastvoice.stages.batches import MARGIN
-from fastvoice.stages.frames import Frames
+from fastvoice.stages.frames import Frames, frame_at
 from fastvoice.stages.front_end import FrontEnd
 
+_GATHERED_S = 0.08  # Smaller chunks wait for more, since each call to a stage has a fixed cost.
+_NO_VALUES = np.empty((0, 4), dtype=np.float32)
 WHOLE = Span(0.0, inf)
 
 
@@ -44,10 +46,12 @@ class Analysis:
         observer: Observer | None = None,
     ) -> None:
         self.sample_rate, self.settings = check_rate(sample_rate), settings
-        rates = [rate for name in settings.features for rate in set_class(name).rates]
+        sets = settings.features if whole or spans else ()
+        rates = [rate for name in sets for rate in set_class(name).rates]
         self._front = FrontEnd(self.sample_rate, settings, rates, speech)
         self._picker: ChannelPicker | None = None
-        self._channels = self._length = 0
+        self._channels = self._length = self._passed = 0
+        self._gathered: list[NDArray[np.float32]] = []
         self._whole = Meter(WHOLE, settings, self._front.tapes, observer) if whole else None
         self._open: deque[Meter] = deque()
         self._spans, self._sliding = iter(spans), isinstance(spans, Sliding)
@@ -65,18 +69,25 @@ class Analysis:
             )
         samples = self._picker.push(to_float(block))
         self._length += len(block)
-        return self._distribute(self._front.push(samples), last=False)
+        if self._length - self._passed < _GATHERED_S * self.sample_rate:
+            self._gathered.append(samples.copy())
+            return Update(self.no_frames(), [])
+        return self._distribute(self._front.push(self._with_gathered(samples)), last=False)
 
     def flush(self) -> Update:
         samples = self._picker.finish() if self._picker else np.empty(0, dtype=np.float32)
-        return self._distribute(self._front.finish(samples), last=True)
+        return self._distribute(self._front.finish(self._with_gathered(samples)), last=True)
 
     def no_frames(self) -> Frames:
-        return Frames(self._frames, np.empty((0, 4), dtype=np.float32))
+        return Frames(self._frames, _NO_VALUES)
 
     def whole(self) -> Result:
         assert self._whole is not None
-        return self._result(self._whole)
+        return self._result(self._whole, last=True)
+
+    def _with_gathered(self, samples: NDArray[np.float32]) -> NDArray[np.float32]:
+        earlier, self._gathered, self._passed = self._gathered, [], self._length
+        return np.concatenate([*earlier, samples]) if earlier else samples
 
     def _distribute(self, frames: Frames, *, last: bool) -> Update:
         if not len(frames) and not last:
@@ -98,7 +109,7 @@ class Analysis:
         while self._open and self._open[0].closed:
             meter = self._open.popleft()
             if not self._is_surplus(meter.span):
-                windows.append(self._result(meter))
+                windows.append(self._result(meter, last=last))
             self._covered = frame_at(meter.span.end_s)
         return Update(frames, windows)
 
@@ -106,11 +117,11 @@ class Analysis:
         """Whether a sliding window holds no frame that the one before it did not."""
         return self._sliding and span.start_s > 0 and self._covered >= self._frames
 
-    def _result(self, meter: Meter) -> Result:
+    def _result(self, meter: Meter, *, last: bool) -> Result:
         start_s, end_s, label = meter.span
         end_s = max(start_s, min(end_s, self._length / self.sample_rate))
         channel = self._picker.channel if self._picker else self.settings.channel or 1
-        flags = self._picker.flags if self._picker and meter is self._whole else ()
+        flags = self._picker.flags if self._picker and last else ()  # Known only at the end.
         return meter.result(Span(start_s, end_s, label), self.sample_rate, channel, flags)
 
 

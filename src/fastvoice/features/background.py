@@ -1,19 +1,22 @@
 """What a recording holds where nobody speaks."""
 
-from math import nan
+from itertools import pairwise
+from math import log10, nan
 
 import numpy as np
 
-from fastvoice.features.bandwidth import power_spectra
 from fastvoice.stages.batches import Batch
-from fastvoice.stages.frames import HOP, RATE
+from fastvoice.stages.frames import HOP
+from fastvoice.stages.spectra import FilterBank, bin_frequencies, steep_taper
 
-EDGES_HZ = (0, 250, 500, 1000, 2000, 4000, 8000)
+BANDS_HZ = tuple(pairwise((0, 250, 500, 1000, 2000, 4000, 8000)))
 _SIZE = 512
 _KEPT = 12
 _NEEDED = 5
 _CLEARANCE = 3  # Frames kept clear of speech, digital silence and the ends of a batch.
-_FIRST_BINS = np.array(EDGES_HZ[:-1]) * _SIZE // RATE
+_NEIGHBOURS = np.ones(2 * _CLEARANCE + 1)
+_HZ = bin_frequencies(_SIZE)
+_BANK = FilterBank(steep_taper(_SIZE), np.array([(a <= _HZ) & (b > _HZ) for a, b in BANDS_HZ]))
 
 
 class Background:
@@ -21,35 +24,32 @@ class Background:
 
     def __init__(self) -> None:
         self._log_sum, self._count = 0.0, 0
-        self._quietest: list[tuple[float, np.ndarray]] = []
+        self._quietest: list[tuple[float, list[float]]] = []  # A frame's power, and its bands'.
 
     def add(self, batch: Batch) -> None:
         power = batch.frames.power
         usable = ~batch.frames.speech & (power > 0)
-        if np.count_nonzero(usable) <= 2 * _CLEARANCE:
+        if np.count_nonzero(usable) < len(_NEIGHBOURS):
             return
-        clear = np.convolve(usable, np.ones(2 * _CLEARANCE + 1), "same") > 2 * _CLEARANCE
-        frames = clear.nonzero()[0]
+        frames = (np.correlate(usable, _NEIGHBOURS, "same") == len(_NEIGHBOURS)).nonzero()[0]
         if not len(frames):
             return
         frames = frames[power[frames].argsort(kind="stable")]
-        self._log_sum += len(frames) * np.log10(power[frames[len(frames) // 2]])
+        self._log_sum += len(frames) * log10(power[frames[len(frames) // 2]])
         self._count += len(frames)
-        limit = self._quietest[-1][0] if len(self._quietest) == _KEPT else np.inf
-        for frame in frames[:_KEPT].tolist():
-            if power[frame] < limit:
-                window = batch.audio(frame * HOP - _SIZE // 2, frame * HOP + _SIZE // 2)
-                self._quietest.append((power[frame], window.copy()))
-        self._quietest.sort(key=lambda kept: kept[0])
-        del self._quietest[_KEPT:]
+        if len(self._quietest) < _KEPT or power[frames[0]] < self._quietest[-1][0]:
+            frames = frames[:_KEPT]
+            bands = _BANK(batch.audio(0, (len(power) - 1) * HOP), frames * HOP - _SIZE // 2)
+            found = zip(power[frames].tolist(), bands.tolist(), strict=True)
+            self._quietest = sorted([*self._quietest, *found])[:_KEPT]
 
     def power(self) -> float:
-        return float(10 ** (self._log_sum / self._count)) if self._count >= _NEEDED else nan
+        return 10 ** (self._log_sum / self._count) if self._count >= _NEEDED else nan
 
     def shape(self) -> list[float]:
         """Give each band's share of the quietest frames' power, in dB."""
         if self._count < _NEEDED:
-            return [nan] * len(_FIRST_BINS)
-        spectrum = np.add.reduce(power_spectra(np.array([kept[1] for kept in self._quietest])))
-        bands = np.add.reduceat(spectrum, _FIRST_BINS) + 1e-300
-        return (10 * np.log10(bands / bands.sum())).tolist()
+            return [nan] * len(BANDS_HZ)
+        rows = (bands for _, bands in self._quietest)
+        bands = [sum(band) + 1e-300 for band in zip(*rows, strict=True)]
+        return [10 * log10(band / sum(bands)) for band in bands]

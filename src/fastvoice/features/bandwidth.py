@@ -1,6 +1,5 @@
 """The band that a recording really holds, whatever rate it is stored at."""
 
-from functools import cache
 from math import log10, nan
 
 import numpy as np
@@ -8,6 +7,7 @@ from numpy.typing import NDArray
 
 from fastvoice.stages.batches import Batch
 from fastvoice.stages.frames import FRAME_RATE
+from fastvoice.stages.spectra import steep_taper, transform
 
 _WINDOWS_PER_BATCH = 10
 # A cliff is judged by the mean level below it, a gap for the filter's slope, and the mean above.
@@ -20,18 +20,6 @@ _DITHER_DB = 8
 _FORMANTS_END_HZ, _TELEPHONE_HZ, _TELEPHONE_SLOPE_HZ = 5500, 4000, 4500
 _EMPTY_DB = 100
 _MISSING_FUNDAMENTAL_DB = 35
-
-
-@cache
-def _taper(size: int) -> NDArray[np.float32]:
-    return (np.hanning(size) ** 2).astype(np.float32)  # Its sidelobes fall 30 dB an octave.
-
-
-def power_spectra(windows: NDArray[np.float32]) -> NDArray[np.float64]:
-    """Give the power spectrum of each row, without its DC."""
-    size = windows.shape[1]
-    centred = windows - np.add.reduce(windows, axis=1, keepdims=True) / size
-    return np.square(np.abs(np.fft.rfft(centred * _taper(size))), dtype=np.float64)
 
 
 class LongTermSpectrum:
@@ -61,10 +49,11 @@ class LongTermSpectrum:
         starts = [min(max(centre - size // 2, 0), last) for centre in centres]
         if not starts:
             return
-        windows = np.array([samples[start : start + size] for start in starts])
-        self._window, spectra = windows[len(windows) // 2], power_spectra(windows)
-        spectra += 1e-18 * spectra.max() + 1e-300
-        self._sum += np.add.reduce(np.log10(spectra))
+        middle = starts[len(starts) // 2]
+        self._window = samples[middle : middle + size].copy()
+        amplitudes = np.abs(transform(samples, np.array(starts), steep_taper(size)))
+        amplitudes += 1e-9 * amplitudes.max() + 1e-37
+        self._sum += np.add.reduce(np.log10(amplitudes), dtype=np.float64)
         self._count += len(starts)
         if pitches := sorted(f0 for f0 in frames.values[chosen, 0].tolist() if f0 > 0):
             self._usual_f0 = max(self._usual_f0, pitches[len(pitches) // 2])
@@ -73,7 +62,7 @@ class LongTermSpectrum:
         """Give the band's low and high edge in Hz, and how far it stands above its floor in dB."""
         if not self._count:
             return nan, nan, nan
-        level = np.asarray(self._sum) * (10 / self._count)
+        level = np.asarray(self._sum) * (20 / self._count)
         bin_hz = self._rate / 2 / (len(level) - 1)
         peak = level.max()
         level -= peak
@@ -125,5 +114,5 @@ class LongTermSpectrum:
 def _rounding_db(window: NDArray[np.float32]) -> float:
     """Give the level that rounding to the window's own quantum has in a mean dB spectrum."""
     quantum = float(np.diff(np.unique(window)).min(initial=np.inf))
-    gain = float(np.square(_taper(len(window))).sum())
+    gain = float(np.square(steep_taper(len(window))).sum()) / len(window) ** 2
     return 10 * log10(quantum**2 / 12 * gain) - 2.5  # A mean of logs lies 2.5 dB lower.

@@ -1,13 +1,12 @@
 """The quality of the recording, which every row carries."""
 
 from functools import cached_property
-from itertools import pairwise
 from math import log10, nan
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fastvoice.features.background import EDGES_HZ, Background
+from fastvoice.features.background import BANDS_HZ, Background
 from fastvoice.features.bandwidth import LongTermSpectrum
 from fastvoice.features.base import Column, FeatureSet, Totals
 from fastvoice.settings import Settings
@@ -20,7 +19,6 @@ _CLIPPED_PCT = 0.1
 _NOISY_DB = 15
 _NARROWBAND_HZ = 5000
 _GAP = "110 ms without speech or digital silence"
-_BANDS = tuple(pairwise(EDGES_HZ))
 
 COLUMNS = tuple(
     Column(name, meaning, unit, needs, "recording")
@@ -43,7 +41,7 @@ COLUMNS = tuple(
                 "dB",
                 _GAP,
             )
-            for low, high in _BANDS
+            for low, high in BANDS_HZ
         ),
     )
 )

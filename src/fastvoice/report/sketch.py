@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from fastvoice.features.bandwidth import power_spectra
 from fastvoice.stages.batches import Batch
 from fastvoice.stages.frames import FRAME_RATE, HOP, RATE
+from fastvoice.stages.spectra import steep_taper, transform
 
 _POINTS = 4000
 _WINDOW = 512
@@ -30,10 +30,10 @@ class Sketch:
         extremes = (extreme.reduceat(samples, starts) for extreme in (np.minimum, np.maximum))
         self._envelope.append(np.column_stack([origin + starts / RATE, *extremes]))
 
-        centres = range(0, length, max(step, HOP // 4))
-        windows = np.array([batch.audio(c - _WINDOW // 2, c + _WINDOW // 2) for c in centres])
-        times = origin + np.array(centres) / RATE
-        self._spectra.append(np.column_stack([times, power_spectra(windows)]))
+        centres = np.arange(0, length, max(step, HOP // 4))
+        around = batch.audio(-_WINDOW // 2, length + _WINDOW // 2)
+        power = np.square(np.abs(transform(around, centres, steep_taper(_WINDOW))), dtype=float)
+        self._spectra.append(np.column_stack([origin + centres / RATE, power]))
 
         rows = np.column_stack([frames.times, frames.f0, frames.confidence, frames.speech])
         self._frames.append(rows[:: step // HOP + 1])

@@ -1,7 +1,9 @@
 """The 10 ms grid that every track shares: frame `i` is centred at `i * 10 ms`."""
 
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
+from math import ceil, inf
 from typing import Self
 
 import numpy as np
@@ -66,6 +68,11 @@ class Frames:
     def speech(self) -> NDArray[np.bool_]:
         """Whether each frame is speech, voiced or not."""
         return self.values[:, 3] > 0
+
+
+def frame_at(seconds: float) -> int:
+    """Find the first frame that is centred at or after a time."""
+    return max(ceil(seconds * FRAME_RATE - 1e-6), 0) if seconds < inf else sys.maxsize
 
 
 def runs(mask: NDArray[np.bool_]) -> NDArray[np.intp]:

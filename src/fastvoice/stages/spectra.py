@@ -1,6 +1,7 @@
 """Short-time spectra of chosen frames, and weighted sums of their power."""
 
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -39,18 +40,34 @@ def widest_within(
     return None
 
 
+def transform(
+    samples: NDArray[np.float32], starts: NDArray[np.intp], window: NDArray[np.float32]
+) -> NDArray[np.complexfloating]:
+    """Give the spectrum of the frame at each of `starts`, without its DC, over its length."""
+    frames = np.empty((len(starts), len(window)), dtype=np.float32)
+    taper_frames(samples, starts, window, frames)
+    # Unscaled, NumPy would transform in double precision, at half the speed.
+    return np.fft.rfft(frames, norm="forward")
+
+
+@cache
+def steep_taper(length: int) -> NDArray[np.float32]:
+    """Give a window whose sidelobes fall 30 dB an octave, to show a spectrum's empty parts."""
+    return (hann(length) ** 2).astype(np.float32)
+
+
 class FilterBank:
     """Sums the power spectrum of a frame with each row of `weights`, one weight per bin.
 
     The frame loses its DC offset first. Its bins are scaled to add up to its mean power.
     """
 
-    def __init__(self, window: NDArray[np.float64], weights: NDArray[np.float64]) -> None:
+    def __init__(self, window: NDArray[np.floating], weights: NDArray[np.float64]) -> None:
         self._window = window.astype(np.float32)
         used = weights != 0
         stops = used.shape[1] - used[:, ::-1].argmax(axis=1)
         self._reach = np.column_stack([used.argmax(axis=1), stops])
-        self._weights = weights[:, : stops.max()] * (2 / np.mean(window**2))
+        self._weights = weights[:, : stops.max()] * (2 / np.mean(window**2, dtype=np.float64))
 
     def __call__(
         self, samples: NDArray[np.float32], starts: NDArray[np.intp]
@@ -58,10 +75,6 @@ class FilterBank:
         """Give one row of sums for the frame that begins at each of `starts`."""
         sums = np.empty((len(starts), len(self._weights)))
         for first in range(0, len(starts), _BLOCK):
-            block = starts[first : first + _BLOCK]
-            frames = np.empty((len(block), len(self._window)), dtype=np.float32)
-            taper_frames(samples, block, self._window, frames)
-            # Unscaled, NumPy would transform in double precision, at half the speed.
-            spectra = np.fft.rfft(frames, norm="forward").view(np.float32)
+            spectra = transform(samples, starts[first : first + _BLOCK], self._window).view("f4")
             weigh_power(spectra, self._weights, self._reach, sums[first : first + _BLOCK])
         return sums

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastvoice.kernels.speech import Detector
-from fastvoice.stages.frames import FRAME_RATE, HOP, Frames
+from fastvoice.stages.frames import FRAME_RATE, HOP, Frames, frame_at
 from fastvoice.stages.tape import Tape
 
 
@@ -22,7 +22,7 @@ class SpeechMarker:
             seconds = np.array(list(spans), dtype=float).reshape(-1, 2)
             if not (seconds[:, 0] <= seconds[:, 1]).all():
                 raise ValueError("speech spans must be (start, stop) seconds, with start <= stop")
-            self._edges = np.sort(np.round(seconds.T * FRAME_RATE))
+            self._edges = np.sort([[frame_at(time) for time in side] for side in seconds.T])
         self._taken = self._given = 0
 
     def push(self, pitch: NDArray[np.float32], *, last: bool = False) -> Frames:
