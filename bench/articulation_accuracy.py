@@ -1,18 +1,22 @@
-"""Formants beside the truth and Praat's Burg, and how stable the articulation means are.
+"""Formants beside the truth and Praat's Burg, stability, and agreement with DisVoice.
 
-Run as `python -m bench.articulation_accuracy [simulated] [real] [stability]`.
+Run as `python -m bench.articulation_accuracy [simulated] [real] [stability] [disvoice]`.
 """
 
+import re
 import sys
+import tempfile
 from itertools import product
+from pathlib import Path
 
 import numpy as np
+import soundfile
 import soxr
 from parselmouth import Sound
 from scipy.stats import spearmanr
 
 import fastvoice as fv
-from bench import corpora
+from bench import corpora, peers
 from fastvoice import simulate
 from fastvoice.extraction import measure
 from fastvoice.stages.formants import LENGTH, formant_analyser
@@ -25,6 +29,18 @@ CHANNELS = {
     "300-3400 Hz": (8000, (300, 3400)),
 }
 NAMES = list(fv.catalogue("articulation"))[:488]
+PROSODY = {
+    "f0_mean_hz": "F0avg",
+    "f0_sd_hz": "F0std",
+    "f0_max_hz": "F0max",
+    "energy_mean_db": "avgEvoiced",
+    "energy_sd_db": "stdEvoiced",
+    "voiced_rate_hz": "Vrate",
+    "voiced_duration_mean_ms": "avgdurvoiced",
+    "voiced_duration_sd_ms": "stddurvoiced",
+    "pause_duration_mean_ms": "avgdurpause",
+    "pause_duration_sd_ms": "stddurpause",
+}
 
 
 def ours(samples, rate=RATE, band=None):
@@ -72,26 +88,35 @@ def simulated():
             _, mean, heard = ours(simulate.vowel(0.6, voice, snr_db=50).samples, rate, band)
             errors.append(error_pct([mean, praat(heard)[1]], [truth[0][0], truth[1][0]]))
         errors = np.array(errors)
-        met = (errors[:, 0] <= 5) | (errors[:, 0] <= errors[:, 1] + 0.1)
+        behind = np.where(errors[:, 0] <= 5, 0, errors[:, 0] - errors[:, 1])
         print(
             f"  {channel:12}{'breath' if aspirated else 'white':>7} noise:"
             f" ours {pair(errors[:, 0].mean(0))}, Praat {pair(errors[:, 1].mean(0))};"
-            f" within 5%, or 0.1 points of Praat or better: {pair(met.sum(0), 0)} of {len(errors)}"
+            f" of {len(errors)}, within 5% or no worse than Praat {pair((behind <= 0).sum(0), 0)},"
+            f" or under a point worse {pair((behind < 1).sum(0), 0)}"
         )
 
 
+def rank_correlations(found, reference):
+    pairs = zip(np.transpose(found), np.transpose(reference), strict=True)
+    return [spearmanr(a, b, nan_policy="omit").statistic for a, b in pairs]
+
+
 def real():
-    print("Italian vowels: median F1 / F2 against Praat's on the 16 kHz original")
-    for vowel in "aiu":
-        takes = [corpora.load(path) for path in corpora.recordings("italian", f"vowel_{vowel}")]
-        reference = np.array([praat(samples)[0] for samples in takes])
-        for channel, (rate, band) in CHANNELS.items():
-            found = np.array([ours(samples, rate, band)[0] for samples in takes])
-            known = np.isfinite(found + reference).all(axis=1)
-            rho = [spearmanr(found[known, n], reference[known, n]).statistic for n in (0, 1)]
+    print("Italian vowels: F1 / F2 against Praat's on the 16 kHz original")
+    paths = corpora.recordings("italian", "vowel")
+    vowels = np.array([path.stem.split("vowel_")[1][0] for path in paths])
+    takes = [corpora.load(path) for path in paths]
+    reference = np.array([praat(samples) for samples in takes])
+    for channel, (rate, band) in CHANNELS.items():
+        found = np.array([ours(samples, rate, band)[:2] for samples in takes])
+        for kept in ("aiu", "a", "i", "u"):
+            a, b = (values[np.isin(vowels, list(kept))] for values in (found, reference))
             print(
-                f"  /{vowel}/ {channel:12} {known.sum()} of {len(takes)}: Spearman {pair(rho, 3)},"
-                f" median difference {pair(np.median(error_pct(found, reference)[known], 0))}%"
+                f"  {channel:12}{kept:4}{np.isfinite(a).all(axis=(1, 2)).sum():4} of {len(a):3}:"
+                f" Spearman of medians {pair(rank_correlations(a[:, 0], b[:, 0]), 3)},"
+                f" of means {pair(rank_correlations(a[:, 1], b[:, 1]), 3)};"
+                f" medians differ by {pair(np.nanmedian(error_pct(a[:, 0], b[:, 0]), 0))}%"
             )
 
 
@@ -105,7 +130,7 @@ def stability():
     judged = [
         i for i, name in enumerate(NAMES[:122]) if not name.endswith(("21_db_mean", "22_db_mean"))
     ]
-    moves = {change: [] for change in changes}
+    moves, whole = {change: [] for change in changes}, []
 
     def table(samples, rate):
         row = fv.extract(samples, rate, features="articulation")
@@ -113,19 +138,39 @@ def stability():
 
     for path in corpora.recordings("italian", "read"):
         samples = corpora.load(path)[: 60 * RATE]
+        whole.append(len(samples) == 60 * RATE)
         mean, sd, *_ = table(samples, RATE)
         for change, apply in changes.items():
             after = table(*apply(samples))[0]
             move = np.where(np.isnan(after) == np.isnan(mean), np.abs(after - mean) / sd, np.inf)
             moves[change].append(np.nanmax(move))
-    for change, found in moves.items():
+    for (change, found), full in product(moves.items(), (True, False)):
+        kept = np.array(found)[np.equal(whole, full)]
         print(
-            f"  {change:22} median {np.median(found):.3f}, worst {max(found):.3f};"
-            f" {np.sum(np.array(found) > 0.1)} of {len(found)} over 0.1"
+            f"  {change:22}{'60 s' if full else 'shorter':8} median {np.median(kept):.3f},"
+            f" worst {kept.max():.3f}; {np.sum(kept > 0.1)} of {len(kept)} over 0.1"
         )
 
 
+def disvoice():
+    print("Italian read phrases at 16 kHz: Spearman with DisVoice across recordings")
+    found, theirs = [], []
+    with tempfile.TemporaryDirectory() as folder:
+        copy = Path(folder) / "phrases.wav"
+        for path in corpora.recordings("italian", "read_phrases"):
+            soundfile.write(copy, corpora.load(path), RATE, "PCM_16")
+            row = fv.extract(copy, features="articulation,prosody")
+            found.append([row[name] for name in (*NAMES[:122], *PROSODY)])
+            sets = peers.disvoice(copy, ("articulation", "prosody"))
+            theirs.append([*sets["articulation"].iloc[:122], *sets["prosody"][[*PROSODY.values()]]])
+    rho = dict(zip((*NAMES[:122], *PROSODY), rank_correlations(found, theirs), strict=True))
+    families = (r"bark", r"mfcc\d+_mean", r"mfcc\d+_delta", "^f1_hz", "^f2_hz", *PROSODY)
+    for family in families:
+        values = [value for name, value in rho.items() if re.search(family, name)]
+        print(f"  {family:24} median {np.median(values):5.2f} of {len(values)}")
+
+
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (simulated, real, stability)}
+    parts = {part.__name__: part for part in (simulated, real, stability, disvoice)}
     for name in sys.argv[1:] or parts:
         parts[name]()
