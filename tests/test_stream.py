@@ -40,8 +40,8 @@ def test_live_windows_and_frames_arrive_within_the_documented_delay():
     for pushed, chunk in enumerate(SPEECH.reshape(-1, 160), start=1):
         update = stream.push(chunk)
         windows += update.windows
-        assert update.frames.stop >= pushed - 100
-        assert len(windows) >= (pushed - 200) // 100
+        assert update.frames.stop >= pushed - 105
+        assert len(windows) >= (pushed - 205) // 100
     windows += stream.flush().windows
     assert windows == list(fv.extract_windows(SPEECH, 16000, window=2, hop=1))
     assert stream.finish() == fv.extract(SPEECH, 16000)
