@@ -11,10 +11,16 @@ CHECKED = os.environ.get("FASTVOICE_BOUNDS_CHECK") == "1"
 FLAGS = (
     ["/O2"] if sys.platform == "win32" else ["-O3", "-g0", "-fno-math-errno", "-fno-trapping-math"]
 )
+# Cython's memoryview code, built once instead of in every kernel.
+SHARED = "fastvoice.kernels._cython"
 
 setup(
     ext_modules=cythonize(
-        [Extension("*", ["src/fastvoice/kernels/*.pyx"], extra_compile_args=FLAGS)],
+        [
+            Extension("*", ["src/fastvoice/kernels/*.pyx"], extra_compile_args=FLAGS),
+            Extension(SHARED, ["src/fastvoice/kernels/_cython.c"], extra_compile_args=FLAGS),
+        ],
+        shared_utility_qualified_name=SHARED,
         include_path=["src"],
         force=CHECKED,
         compiler_directives={
@@ -24,5 +30,6 @@ setup(
             "wraparound": False,
             "cdivision": True,
         },
-    )
+    ),
+    options={"build_ext": {"parallel": os.cpu_count()}},
 )
