@@ -1,4 +1,4 @@
-"""The studies on real data: python -m bench.study_results [tables] [audio] [--cache DIR]
+"""The studies' figures: python -m bench.study_results [demo] [tables] [audio] [--cache DIR]
 
 It prints the tables of docs/study-results.md. The cache keeps openSMILE's values between runs.
 """
@@ -14,6 +14,7 @@ from bench.tables import markdown
 from fastvoice.study import FeatureTable, Validation, classify, severity
 from fastvoice.study.classification import PAPER_SETS
 from fastvoice.workflows import load_corpora
+from fastvoice.workflows.demo import run_demo
 
 ITALIAN, PHONE = (corpora.DATA / name / "manifest.csv" for name in ("italian", "phone"))
 EXPERIMENTS = {
@@ -63,7 +64,9 @@ def public_tables(_):
     yield [severity_row(*score) for score in SCORES]
     results = classify(corpora.DATA / "tables/sakar2013.csv", "updrs", cuts="tertiles").results
     headline = results["headline"]
-    yield [{name: ranged(headline, name) for name in ("auc", "accuracy", "uar", "kappa")}]
+    yield [
+        {title: ranged(headline, title.lower()) for title in ("AUC", "accuracy", "UAR", "kappa")}
+    ]
     yield [
         {"actual UPDRS": actual}
         | {f"predicted {k}": f"{n:.1f}" for k, n in zip(results["classes"], counts, strict=True)}
@@ -125,8 +128,17 @@ def recordings(cache):
     yield pd.DataFrame(by_set).fillna("").rename_axis("AUC of").reset_index()
 
 
+def demo(_):
+    with tempfile.TemporaryDirectory() as folder:
+        results = run_demo(Path(folder)).results
+    yield [
+        {"simulated cohorts": side, "Spearman": ranged(results[side]["headline"], "spearman")}
+        for side in ("within", "across")
+    ]
+
+
 def main():
-    parts = {"tables": public_tables, "audio": recordings}
+    parts = {"demo": demo, "tables": public_tables, "audio": recordings}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts))
     parser.add_argument("--cache", type=Path)
