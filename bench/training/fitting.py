@@ -8,7 +8,6 @@ from bench.training.network import AHEAD, CANDIDATES, CONTEXT, TRAITS, Network, 
 from bench.training.scenes import FRAMES, Studio
 from fastvoice.kernels.pitch_layers import aligned, panels
 
-RATE = 0.015
 BATCH = 128
 STRETCH = 66  # Frames between updates.
 _ORDERS = {"context": (1, 0, 2), "traits": (2, 1, 0, 3), "marks": (2, 1, 0), "voicing": (1, 0)}
@@ -45,14 +44,16 @@ def _losses(network: Network, scenes: dict[str, np.ndarray], rows: np.ndarray):
         yield loss(scores, log_odds, marks[:, :-AHEAD], voicing[:-AHEAD])
 
 
-def fit(network: Network, training: dict, development: dict, epochs: int, seed: int) -> None:
+def fit(
+    network: Network, training: dict, development: dict, epochs: int, rate: float, seed: int
+) -> None:
     rng = np.random.default_rng(seed)
     batches = len(training["voicing"]) // BATCH
     matrices = [p for p in network.parameters() if p.ndim == 2 and len(p) > 1]
     others = [p for p in network.parameters() if p.ndim == 1 or len(p) == 1]
     optimisers = [
-        torch.optim.Muon(matrices, RATE, 0.01, momentum=0.9, adjust_lr_fn="match_rms_adamw"),
-        torch.optim.Adam(others, RATE, fused=True),
+        torch.optim.Muon(matrices, rate, 0.01, momentum=0.9, adjust_lr_fn="match_rms_adamw"),
+        torch.optim.Adam(others, rate, fused=True),
     ]
     steps = epochs * batches * ((FRAMES - AHEAD) // STRETCH)
     schedules = [

@@ -1,5 +1,7 @@
 """The scorer in PyTorch, for its gradients. `kernels/pitch_scorer.pyx` runs the same network."""
 
+from collections.abc import Mapping
+
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -38,22 +40,27 @@ class Network(nn.Module):
         scores = self.score((embedded[:, :-AHEAD] + steer).relu_())
         return scores[..., 0], self.voicing(evidence.relu())[..., 0], states[None, -AHEAD - 1]
 
+    def _layers(self) -> dict[str, tuple[Tensor, Tensor]]:
+        memory = self.memory
+        plain = {name: getattr(self, name) for name in ("embedding", "summary", "head", "voicing")}
+        return {name: (layer.weight, layer.bias) for name, layer in plain.items()} | {
+            "gates": (memory.weight_ih_l0, memory.bias_ih_l0),
+            "recurrence": (memory.weight_hh_l0, memory.bias_hh_l0),
+        }
+
+    @torch.no_grad()
     def arrays(self) -> dict[str, np.ndarray]:
         """Give each layer as a matrix with a row per input, and then a row of biases."""
+        layers = {name: torch.vstack([w.T, bias]) for name, (w, bias) in self._layers().items()}
+        layers["score"] = self.score.weight.detach()
+        return {name: layer.squeeze().numpy() for name, layer in layers.items()}
 
-        def matrix(weight: Tensor, bias: Tensor) -> Tensor:
-            return torch.vstack([weight.T, bias])
-
-        layers = {
-            "embedding": matrix(self.embedding.weight, self.embedding.bias),
-            "summary": matrix(self.summary.weight, self.summary.bias),
-            "gates": matrix(self.memory.weight_ih_l0, self.memory.bias_ih_l0),
-            "recurrence": matrix(self.memory.weight_hh_l0, self.memory.bias_hh_l0),
-            "head": matrix(self.head.weight, self.head.bias),
-            "score": self.score.weight[0],
-            "voicing": matrix(self.voicing.weight, self.voicing.bias)[:, 0],
-        }
-        return {name: layer.detach().numpy() for name, layer in layers.items()}
+    @torch.no_grad()
+    def restore(self, arrays: Mapping[str, np.ndarray]) -> None:
+        self.score.weight[0] = torch.from_numpy(arrays["score"])
+        for name, (weight, bias) in self._layers().items():
+            matrix = torch.from_numpy(arrays[name]).reshape(-1, len(bias))
+            weight[:], bias[:] = matrix[:-1].T, matrix[-1]
 
 
 def loss(scores: Tensor, log_odds: Tensor, marks: Tensor, voicing: Tensor) -> Tensor:

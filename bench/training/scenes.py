@@ -24,6 +24,7 @@ _KINDS = {
     "tone": 0.05,
     "nothing": 0.07,
 }
+_SUSTAINED = "vowel", "simulated vowel", "tone"
 _BACKGROUNDS = {
     "crowd": 0.44,
     "white": 0.16,
@@ -45,10 +46,15 @@ def _draw(rng: Generator, chances: dict[str, float]) -> str:
 
 
 class Studio:
-    """Draws scenes from the given Italian recordings and recorded noise, and from simulations."""
+    """Draws scenes from the given Italian recordings and recorded noise, and from simulations.
 
-    def __init__(self, rng: Generator, italian: pd.DataFrame, noise: Array, scenes: int) -> None:
-        self.rng = rng
+    With `breaks`, held voices also leap without a pause, and more high ones alternate.
+    """
+
+    def __init__(
+        self, rng: Generator, italian: pd.DataFrame, noise: Array, scenes: int, breaks: bool
+    ) -> None:
+        self.rng, self.breaks = rng, breaks
 
         def recordings(task: str) -> list[Clip]:
             return list(italian["clip"][italian.task.str.startswith(task)])
@@ -64,6 +70,8 @@ class Studio:
             "simulated vowel": several(voices.simulated_vowel, 0.25),
             "tone": several(voices.tone, 0.12),
         }
+        if breaks:
+            self.clips["simulated vowel"] += several(voices.high_alternating_vowel, 0.04)
         self.backgrounds = {
             "crowd": several(noises.crowd, 0.05, self.clips["read"]),
             "white": several(noises.white, 0.005),
@@ -112,8 +120,10 @@ class Studio:
         clip, speed = self._pick(self.clips[kind]), log_uniform(rng, 0.75, 1.5)
         at = 0 if rng.random() < (0.25 if kind == "read" else 0.6) else rng.integers(5, 130)
         level = gain(rng.uniform(5, 35)) if rng.random() < 0.1 else 1.0
+        legato = self.breaks and kind in _SUSTAINED and rng.random() < 0.45
         while at < _SPANNED - 20:
-            frames = min(rng.integers(100, 300 if level > 1 else 1000), len(clip.f0))
+            lengths = (15, 200) if legato else (100, 300 if level > 1 else 1000)
+            frames = min(rng.integers(*lengths), len(clip.f0))
             piece = clip.cut(rng.integers(len(clip.f0) - frames + 1), frames)
             piece = (piece.sped(speed) if real else piece).cut(0, _SPANNED - at)
             stop = at + len(piece.f0)
@@ -122,6 +132,8 @@ class Studio:
             at = stop + int(log_uniform(rng, 10, 250))
             if level > 1 or not real:
                 clip, level = self._pick(self.clips[kind]), 1.0
+            if legato and rng.random() < 0.8:
+                at, speed = stop, log_uniform(rng, 0.7, 1.6)
         return Clip(samples, f0, voicing)
 
     def _background(self, name: str) -> Array:
@@ -129,7 +141,7 @@ class Studio:
 
     def _record(self, clip: Clip, kind: str) -> Clip:
         rng = self.rng
-        sustained = kind in ("vowel", "simulated vowel", "tone")
+        sustained = kind in _SUSTAINED
         if kind == "vowel" and rng.random() < 0.25:
             clip = clip.trembling(rng)
         if "vowel" in kind and rng.random() < 0.2:

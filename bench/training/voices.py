@@ -148,6 +148,12 @@ def simulated_vowel(rng: Generator) -> Clip:
     return _labelled(simulate.vowel(log_uniform(rng, 0.5, 7), voice, seed=rng.integers(2**31)))
 
 
+def high_alternating_vowel(rng: Generator) -> Clip:
+    """The voice most easily taken for an ordinary one an octave lower."""
+    voice = replace(_random_voice(rng, rng.uniform(240, 500)), alternation=rng.uniform(0.15, 0.45))
+    return _labelled(simulate.vowel(rng.uniform(0.5, 4), voice, seed=rng.integers(2**31)))
+
+
 def harmonics(rng: Generator, f0: NDArray) -> Array:
     """Make a pure tone, or a harmonic complex that may lack its even or its lowest partials."""
     count = 1 if rng.random() < 0.3 else int(log_uniform(rng, 2, 40))

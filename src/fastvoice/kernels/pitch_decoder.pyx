@@ -52,6 +52,8 @@ cdef class Decoder:
     def __init__(self):
         for state in range(CANDIDATES):
             self.totals[state] = NEVER
+        for frame in range(2 * TILE):
+            self.frames[frame].voicing = NEVER
 
     def push(self, const float[:, ::1] tile):
         """Take rows of periods, octaves, scores and voicing; give the previous tile's choices."""

@@ -2,12 +2,12 @@
 
 The signal is shifted by the period with a windowed sinc, and one Gauss-Newton step finds the
 further shift that best matches it to itself. The poorer the match, the less of that step is taken,
-so in noise the estimate from the longer window stands.
+so in noise the estimate from the longer window stands, and leans on its neighbours.
 """
 
 import numpy as np
 
-from libc.math cimport sqrt
+from libc.math cimport fabsf, sqrt
 from libc.string cimport memmove
 
 from fastvoice.kernels.clones cimport cloned_void
@@ -31,6 +31,8 @@ def _interpolator(shift):
 cdef float[FRACTIONS][TAPS] VALUE_TAPS = _interpolator(0)
 cdef float[FRACTIONS][TAPS] SLOPE_TAPS = (_interpolator(1e-3) - _interpolator(-1e-3)) / 2e-3
 cdef double CAUTION = 200  # The step's variance at an SNR of 1, over the first estimate's.
+cdef float CLEAN = 0.06  # Below this doubt, a frame leans away from its neighbours.
+cdef float HOPELESS = 100
 cdef float[WIDTH] WINDOW = np.hanning(WIDTH + 2)[1:WIDTH + 1]
 
 
@@ -77,7 +79,7 @@ cdef class Refiner:
         for i in range(SPAN):
             self.signal[4 * SPAN + i] = bands.rows[LOW][SPAN + i] + wide[i]
 
-    cdef float refine(self, Py_ssize_t frame, float period) noexcept nogil:
+    cdef Estimate sharpen(self, Py_ssize_t frame, float period) noexcept nogil:
         cdef Py_ssize_t steps = <Py_ssize_t>(period * FRACTIONS + 0.5), whole = steps // FRACTIONS
         cdef const float* fixed = &self.signal[FIRST_CENTRE + frame * HOP - (WIDTH + whole) // 2]
         cdef float sums[6]
@@ -86,11 +88,25 @@ cdef class Refiner:
         # Fit x = gain * (y + shift * s), so that a swelling voice is not read as a gliding one.
         cdef double gain = xy * ss - xs * ys, limit = 0.06 * period
         if not (gain > 0 and yy > 0):
-            return period
+            return Estimate(period, HOPELESS)
         cdef double shift = (xs * yy - xy * ys) / gain
         shift /= sqrt(1 + 2 / 3.0 * shift * shift * ss / yy)  # The fit gives the angle's tangent.
         cdef double matched = (xy + shift * xs) * (xy + shift * xs)
         cdef double unmatched = max(sums[5] * (yy + shift * (2 * ys + shift * ss)) - matched, 0)
         cdef double evidence = matched * ss * period * period
         shift = max(min(steps / <double>FRACTIONS + shift - period, limit), -limit)
-        return period + shift * evidence / (evidence + CAUTION * unmatched * yy + 1e-300)
+        period += shift * evidence / (evidence + CAUTION * unmatched * yy + 1e-300)
+        return Estimate(period, unmatched / (matched + unmatched / HOPELESS + 1e-300))
+
+    cdef float refine(self, Py_ssize_t frame, float period) noexcept nogil:
+        """Take a frame's chosen period, 0 if unvoiced, and give the previous frame's, final."""
+        cdef Estimate before = self.earlier, at = self.latest, after = Estimate(0, 0)
+        if period > 0:
+            after = self.sharpen(frame, period)
+        self.earlier, self.latest = at, after
+        cdef float back = before.period - at.period, forth = after.period - at.period
+        if not max(fabsf(back), fabsf(forth)) < <float>0.2 * at.period:
+            return at.period
+        # Leaning in averages noise out; leaning away gives back what the window took from a tremor.
+        cdef float doubts = at.doubt + <float>0.25 * (before.doubt + after.doubt) + <float>0.2
+        return at.period + (back + forth) * (at.doubt - CLEAN) / (<float>3 * doubts)

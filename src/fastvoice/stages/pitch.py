@@ -1,4 +1,4 @@
-"""F0 and voicing for every 10 ms frame, at most 170 ms after the frame's centre."""
+"""F0 and voicing for every 10 ms frame, at most 180 ms after the frame's centre."""
 
 from functools import cache
 from pathlib import Path
