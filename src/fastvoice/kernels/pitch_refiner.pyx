@@ -18,8 +18,9 @@ cdef enum:
     WIDTH = 80
     TAPS = 8
     FRACTIONS = 32
+    TRACT_DELAY = 5  # The formants hold the sound back: it follows the glottis by about 1.25 ms.
     # Where the first frame of the tile being settled lies: 13 frames before the newest tile.
-    FIRST_CENTRE = 4 * SPAN + LOW_DELAY - 13 * HOP
+    FIRST_CENTRE = 4 * SPAN + LOW_DELAY - 13 * HOP + TRACT_DELAY
 
 
 def _interpolator(shift):
