@@ -25,7 +25,7 @@ def test_fda(data, condition):
         assert abs(found["voiced_bias"]) <= 5
 
 
-@pytest.mark.xfail(reason="24.6 cents: see the accuracy section of docs/pitch.md")
+@pytest.mark.xfail(reason="24.4 cents: see the accuracy section of docs/pitch.md")
 def test_fda_fine_error_meets_its_target(data):
     assert scores("fda", "clean")["fine"] <= 24
 

@@ -1,7 +1,7 @@
 """Make `pitch_weights.npz` from the Italian recordings, wind noise and simulations.
 
 The first round learns the templates and the scorer. The second goes on, more gently, with fresh
-scenes in which voices also break.
+scenes that also hold harder cases.
 """
 
 import argparse
@@ -23,18 +23,18 @@ SEED = 0
 HELD_OUT_SCENES = 300
 
 
-def _studio(speakers: pd.DataFrame, noise: str, scenes: int, seed: int, breaks: bool) -> Studio:
+def _studio(speakers: pd.DataFrame, noise: str, scenes: int, seed: int, hard: bool) -> Studio:
     recorded = load(DATA / "noise" / f"{noise}.flac")
-    return Studio(np.random.default_rng(seed), speakers, recorded, scenes, breaks)
+    return Studio(np.random.default_rng(seed), speakers, recorded, scenes, hard)
 
 
-def _held_out(italian: pd.DataFrame, templates: np.ndarray, breaks: bool) -> dict:
-    studio = _studio(italian[italian.development], "street", HELD_OUT_SCENES, SEED + 1, breaks)
+def _held_out(italian: pd.DataFrame, templates: np.ndarray, hard: bool) -> dict:
+    studio = _studio(italian[italian.development], "street", HELD_OUT_SCENES, SEED + 1, hard)
     return examples(studio, templates, HELD_OUT_SCENES)
 
 
 def first_round(italian: pd.DataFrame, scenes: int) -> dict[str, np.ndarray]:
-    studio = _studio(italian[~italian.development], "wind", scenes, SEED, breaks=False)
+    studio = _studio(italian[~italian.development], "wind", scenes, SEED, hard=False)
     templates = fit_templates(studio, scenes // 4)
     training, network = examples(studio, templates, scenes), Network()
     fit(network, training, _held_out(italian, templates, False), epochs=14, rate=0.015, seed=SEED)
@@ -42,7 +42,7 @@ def first_round(italian: pd.DataFrame, scenes: int) -> dict[str, np.ndarray]:
 
 
 def second_round(italian: pd.DataFrame, scenes: int, layers: dict) -> dict[str, np.ndarray]:
-    studio = _studio(italian[~italian.development], "wind", scenes, SEED + 2, breaks=True)
+    studio = _studio(italian[~italian.development], "wind", scenes, SEED + 2, hard=True)
     templates, network = layers["templates"], Network()
     network.restore(layers)
     training = examples(studio, templates, scenes)

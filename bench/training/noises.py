@@ -10,6 +10,7 @@ from numpy.random import Generator
 from scipy import fft, ndimage, signal
 
 from bench.training.voices import Array, Clip, harmonics, log_uniform
+from fastvoice.stages.enhancer import Enhancer
 from fastvoice.stages.frames import HOP, RATE
 
 LENGTH = 2**17  # Samples in a scene: 8.2 s.
@@ -64,6 +65,11 @@ def transcode(rng: Generator, samples: Array, rate: int, container: str, codec: 
     soundfile.write(file, scaled, rate, codec, format=container, **lossy)
     file.seek(0)
     return soxr.resample(soundfile.read(file, len(scaled), dtype="float32")[0], rate, RATE)
+
+
+def enhanced(samples: Array) -> Array:
+    enhancer = Enhancer(RATE)
+    return np.concatenate([enhancer.push(samples.astype(np.float32)), enhancer.finish()])
 
 
 def _swell(rng: Generator, spread_db: float) -> Array:

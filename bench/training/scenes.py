@@ -48,13 +48,14 @@ def _draw(rng: Generator, chances: dict[str, float]) -> str:
 class Studio:
     """Draws scenes from the given Italian recordings and recorded noise, and from simulations.
 
-    With `breaks`, held voices also leap without a pause, and more high ones alternate.
+    With `hard`, held voices also leap without a pause, more high ones alternate, and some scenes
+    are enhanced, which leaves warbling tones in place of their noise.
     """
 
     def __init__(
-        self, rng: Generator, italian: pd.DataFrame, noise: Array, scenes: int, breaks: bool
+        self, rng: Generator, italian: pd.DataFrame, noise: Array, scenes: int, hard: bool
     ) -> None:
-        self.rng, self.breaks = rng, breaks
+        self.rng, self.hard = rng, hard
 
         def recordings(task: str) -> list[Clip]:
             return list(italian["clip"][italian.task.str.startswith(task)])
@@ -70,7 +71,7 @@ class Studio:
             "simulated vowel": several(voices.simulated_vowel, 0.25),
             "tone": several(voices.tone, 0.12),
         }
-        if breaks:
+        if hard:
             self.clips["simulated vowel"] += several(voices.high_alternating_vowel, 0.04)
         self.backgrounds = {
             "crowd": several(noises.crowd, 0.05, self.clips["read"]),
@@ -120,7 +121,7 @@ class Studio:
         clip, speed = self._pick(self.clips[kind]), log_uniform(rng, 0.75, 1.5)
         at = 0 if rng.random() < (0.25 if kind == "read" else 0.6) else rng.integers(5, 130)
         level = gain(rng.uniform(5, 35)) if rng.random() < 0.1 else 1.0
-        legato = self.breaks and kind in _SUSTAINED and rng.random() < 0.45
+        legato = self.hard and kind in _SUSTAINED and rng.random() < 0.45
         while at < _SPANNED - 20:
             lengths = (15, 200) if legato else (100, 300 if level > 1 else 1000)
             frames = min(rng.integers(*lengths), len(clip.f0))
@@ -173,6 +174,8 @@ class Studio:
                 voicing[start // HOP : (start + length) // HOP + 1] *= np.where(
                     sustained, np.nan, 0
                 )
+        if self.hard and not sustained and rng.random() < (0.35 if kind == "nothing" else 0.04):
+            samples = noises.enhanced(samples)
         if rng.random() < (0.4 if "vowel" in kind else 0.03):
             samples = samples * noises.ducking(rng)
         if kind != "tone":
