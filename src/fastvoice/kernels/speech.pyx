@@ -8,7 +8,7 @@ from fastvoice.kernels.clones cimport cloned_void
 cdef enum:
     HOP = 160
     QUARTER = 80  # Of the 20 ms over which power is taken.
-    LANES = 8
+    LANES = 16
     SURVEY = 15  # Frames of voice and noise seen beyond the frame being judged.
     LEAD = 40  # The longest unvoiced sound that can join the voicing after it,
     TRAIL = 60  # and the voicing before it.
@@ -42,25 +42,28 @@ cdef struct Quarter:
     double mean, spread, steps
 
 
+cdef inline float _fold(const float *lanes) noexcept nogil:
+    cdef float[4] sums
+    cdef int k
+    for k in range(4):
+        sums[k] = (lanes[k] + lanes[k + 4]) + (lanes[k + 8] + lanes[k + 12])
+    return (sums[0] + sums[2]) + (sums[1] + sums[3])
+
+
 cdef cloned_void _summarise(const float *x, Quarter *quarter) noexcept nogil:
     """Sum about the first sample, so that float32 loses nothing to an offset. Reads `x[-1]`."""
     cdef float[LANES] totals, squares, steps
     cdef float value, step
-    cdef double total = 0
     cdef int i, k
     for k in range(LANES):
         totals[k] = squares[k] = steps[k] = 0
-    for i in range(QUARTER // LANES):
-        for k in range(LANES):
+        for i in range(QUARTER // LANES):
             value, step = x[i * LANES + k] - x[0], x[i * LANES + k] - x[i * LANES + k - 1]
             totals[k] += value
             squares[k] += value * value
             steps[k] += step * step
-    quarter.spread = quarter.steps = 0
-    for k in range(LANES):
-        total += totals[k]
-        quarter.spread += squares[k]
-        quarter.steps += steps[k]
+    cdef double total = _fold(totals)
+    quarter.spread, quarter.steps = _fold(squares), _fold(steps)
     quarter.mean = x[0] + total / QUARTER
     quarter.spread -= total * total / QUARTER
 
