@@ -51,6 +51,9 @@ def workspace(tmp_path_factory):
 
 @pytest.mark.parametrize("name", [name for name in PAGES if examples(name)])
 def test_the_examples_run(name, workspace, tmp_path, monkeypatch):
+    if name == "cnn.md":
+        pytest.importorskip("torch")
+        pytest.importorskip("optuna")
     monkeypatch.chdir(shutil.copytree(workspace, tmp_path / "copy"))
     namespace = {"__name__": "manual"}
     for language, code in examples(name):
