@@ -16,7 +16,6 @@ _SYNONYMS = {
     "start": (),
     "end": (),
 }
-MEANINGFUL = tuple(_SYNONYMS)
 
 
 def _key(name: str) -> str:
