@@ -16,11 +16,11 @@ import pandas as pd
 import soundfile
 import soxr
 from scipy import signal
-from threadpoolctl import threadpool_limits
 
 import fastvoice as fv
 from bench import peers
 from bench.corpora import DATA
+from bench.machine import one_core
 from bench.tables import markdown
 from fastvoice.stages.frames import RATE
 
@@ -118,7 +118,7 @@ def main(names=()):
         scores = {}
         for condition in CONDITIONS:
             heard = list(takes(corpus, condition))
-            with threadpool_limits(1):
+            with one_core():
                 scores |= {(name, condition): evaluate(t, heard) for name, t in trackers.items()}
         for measure, title in TITLES.items():
             table = pd.DataFrame(scores).loc[measure].unstack()

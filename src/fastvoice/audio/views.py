@@ -8,14 +8,8 @@ ENDLESS_BYTES = 1 << 40
 ENDLESS_TAIL = ENDLESS_BYTES - 128
 
 
-class Rewindable(io.RawIOBase):
-    """A pipe that can seek within its first megabytes, which is all that headers need."""
-
-    def __init__(self, pipe: IO[bytes]) -> None:
-        # read1 returns what has arrived, so live audio is not held back.
-        self._read = getattr(pipe, "read1", pipe.read)
-        self._kept = bytearray()
-        self._taken = self._position = 0
+class _View(io.RawIOBase):
+    _position = 0
 
     def readable(self) -> bool:
         return True
@@ -25,6 +19,16 @@ class Rewindable(io.RawIOBase):
 
     def tell(self) -> int:
         return self._position
+
+
+class Rewindable(_View):
+    """A pipe that can seek within its first megabytes, which is all that headers need."""
+
+    def __init__(self, pipe: IO[bytes]) -> None:
+        # read1 returns what has arrived, so live audio is not held back.
+        self._read = getattr(pipe, "read1", pipe.read)
+        self._kept = bytearray()
+        self._taken = 0
 
     def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
         self._position = offset + (0, self._position, ENDLESS_BYTES)[whence]
@@ -51,21 +55,11 @@ class Rewindable(io.RawIOBase):
         return data
 
 
-class Section(io.RawIOBase):
+class Section(_View):
     """The bytes of a file from `start` on, said to number `size`, with `head` over the first."""
 
     def __init__(self, file: IO[bytes], start: int, size: int, head: bytes = b"") -> None:
         self._file, self._start, self._size, self._head = file, start, size, head
-        self._position = 0
-
-    def readable(self) -> bool:
-        return True
-
-    def seekable(self) -> bool:
-        return True
-
-    def tell(self) -> int:
-        return self._position
 
     def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
         self._position = max(0, offset + (0, self._position, self._size)[whence])

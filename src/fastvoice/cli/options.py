@@ -4,6 +4,7 @@ import inspect
 import re
 from collections.abc import Callable
 from functools import wraps
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -15,6 +16,15 @@ PANEL = "Measurement"
 
 Jobs = Annotated[
     int | None, typer.Option("--jobs", "-j", metavar="N", help="Threads; by default, all cores.")
+]
+TableOutput = Annotated[
+    Path | None,
+    typer.Option(
+        "--output",
+        "-o",
+        metavar="TABLE",
+        help="A .csv, .tsv or .parquet file. Without it, CSV goes to standard output.",
+    ),
 ]
 
 # For each setting: its type on the command line, its placeholder, and its help.
@@ -30,6 +40,10 @@ _OPTIONS: dict[str, tuple[Any, str | None, str]] = {
     "formant_ceiling": (float, "HZ", "The frequency below which five formants are sought."),
     "cpps": (bool, None, "Measure CPPS, the slowest column of voice_report."),
 }
+
+
+def option(panel: str, placeholder: str, text: str) -> Any:
+    return typer.Option(metavar=placeholder, help=text, rich_help_panel=panel)
 
 
 def takes_settings(*omitted: str) -> Callable[[Command], Command]:
@@ -57,12 +71,12 @@ def _parameter(name: str) -> inspect.Parameter:
     flag = "--" + name.replace("_", "-")
     if getattr(Settings, name) is True:
         flag += f"/--no-{flag[2:]}"
-    option = typer.Option(flag, metavar=placeholder, help=text, rich_help_panel=PANEL)
+    declared = typer.Option(flag, metavar=placeholder, help=text, rich_help_panel=PANEL)
     return inspect.Parameter(
         name,
         inspect.Parameter.KEYWORD_ONLY,
         default=",".join(DEFAULT_SETS) if name == "features" else getattr(Settings, name),
-        annotation=Annotated[kind, option],
+        annotation=Annotated[kind, declared],
     )
 
 

@@ -1,8 +1,6 @@
 """What the user sees of a corpus while it is measured, and after. All goes to standard error."""
 
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 import typer
@@ -11,25 +9,24 @@ if TYPE_CHECKING:
     from fastvoice.corpus.run import Counts
 
 
-@contextmanager
-def progress_bar(hidden: bool = False) -> Iterator[Callable[["Counts"], None]]:
-    """Give a function to pass as `progress`. The bar shows only on a terminal."""
-    bar: Any = None
+class Bar:
+    """A progress bar that appears at its first step, and only on a terminal."""
 
-    def show(counts: "Counts") -> None:
-        nonlocal bar
-        if hidden or not sys.stderr.isatty():
+    def __init__(self) -> None:
+        self._bar: Any = None
+
+    def show(self, done: int, total: int, label: str | None = None) -> None:
+        if not sys.stderr.isatty():
             return
-        if bar is None:
-            bar = typer.progressbar(length=counts.total, show_pos=True, file=sys.stderr)
-        if counts.done - bar.pos > counts.total // 5000 or counts.done == counts.total:
-            bar.update(counts.done - bar.pos)
+        if self._bar is None:
+            self._bar = typer.progressbar(length=total, label=label, show_pos=True, file=sys.stderr)
+        if done - self._bar.pos > total // 5000 or done == total:
+            self._bar.update(done - self._bar.pos)
 
-    try:
-        yield show
-    finally:
-        if bar is not None:
-            bar.render_finish()
+    def close(self) -> None:
+        if self._bar is not None:
+            self._bar.render_finish()
+        self._bar = None
 
 
 def report_counts(counts: "Counts", seconds: float) -> None:

@@ -6,12 +6,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from fastvoice.cli.options import option
+
 if TYPE_CHECKING:
     from fastvoice.study import Study, Validation
-
-
-def option(panel: str, placeholder: str, text: str) -> Any:
-    return typer.Option(metavar=placeholder, help=text, rich_help_panel=panel)
 
 
 Table = Annotated[

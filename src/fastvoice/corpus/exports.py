@@ -9,7 +9,7 @@ import numpy as np
 from fastvoice.corpus.plan import Plan
 from fastvoice.corpus.textgrids import write_tiers
 from fastvoice.stages.frames import FRAME_RATE, Frames
-from fastvoice.tables.provenance import partial_path
+from fastvoice.tables.writing import whole_file
 
 OnFrames = Callable[[Frames], None]
 
@@ -30,19 +30,8 @@ def export_paths(plan: Plan, name: str, channel: int | None) -> tuple[Path | Non
 
 
 @contextmanager
-def _whole_file(path: Path) -> Iterator[Path]:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = partial_path(path)
-    try:
-        yield partial
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
-
-
-@contextmanager
 def frames_export(path: Path) -> Iterator[OnFrames]:
-    with _whole_file(path) as partial, partial.open("w", encoding="ascii", newline="") as file:
+    with whole_file(path) as partial, partial.open("w", encoding="ascii", newline="") as file:
 
         def write(frames: Frames) -> None:
             power = frames.power
@@ -80,5 +69,5 @@ def segments_export(path: Path) -> Iterator[OnFrames]:
             voicing.append((start, end, "voiced" if state == _VOICED else "unvoiced"))
             joined = speech.pop()[0] if speech and speech[-1][1] == start else start
             speech.append((joined, end, "speech"))
-    with _whole_file(path) as partial:
+    with whole_file(path) as partial:
         write_tiers(partial, {"speech": speech, "voicing": voicing}, max(stop, 1) / FRAME_RATE)

@@ -72,7 +72,7 @@ class Run:
         self._inputs = named_inputs(inputs)
         self._output = None if options.output is None else Path(options.output)
         if self._output:
-            _check_not_input(self._output, [*self._inputs, options.speakers])
+            check_output(self._output, [*self._inputs, options.speakers])
         self.listing = listing = list_inputs(self._inputs, options.pattern, options.speakers)
         self._home = self._output.parent if self._output else Path()
         self.tasks = Tasks(listing, plan, options.textgrids, self._home)
@@ -228,10 +228,3 @@ def _split_options(keywords: dict[str, Any]) -> tuple[CorpusOptions, Plan]:
         frames,
         segments,
     )
-
-
-def _check_not_input(output: Path, inputs: list[Any]) -> None:
-    check_output(output)
-    for given in inputs if output.exists() else ():
-        if isinstance(given, str | os.PathLike) and Path(given).exists() and output.samefile(given):
-            raise FileExistsError(f"{output} is also an input: choose another name for the output")

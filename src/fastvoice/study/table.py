@@ -1,6 +1,5 @@
 """A table of features, from a file or a DataFrame, with what is known of its making."""
 
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from os import PathLike
@@ -16,6 +15,7 @@ from fastvoice.models.rows import Floats
 from fastvoice.settings import Settings
 from fastvoice.study.columns import FEWEST_OWN_COLUMNS
 from fastvoice.tables import find_column, numeric_column, read_provenance, read_table
+from fastvoice.tables.headers import header_key
 from fastvoice.tables.reading import load_table
 from fastvoice.tables.table import to_frame
 
@@ -120,7 +120,7 @@ def _spelling(columns: pd.Index, name: str) -> str | None:
 
 def _respellings(columns: pd.Index) -> dict[str, str]:
     """Give our own columns their names back, where case or spacing has been changed."""
-    theirs = {re.sub(r"[\W_]+", "", name).casefold(): name for name in columns}
+    theirs = {header_key(name): name for name in columns}
     measures, others = (
         {theirs[key]: name for name in names if (key := name.replace("_", "")) in theirs}
         for names in (catalogue(), _ROW_COLUMNS)

@@ -18,13 +18,14 @@ _SYNONYMS = {
 }
 
 
-def _key(name: str) -> str:
+def header_key(name: str) -> str:
+    """Reduce a name to what matters: not its case, spaces or punctuation."""
     return re.sub(r"[\W_]+", "", name).casefold()
 
 
 def meanings(names: Sequence[str]) -> dict[str, int]:
     """Find the position of each column that has a meaning."""
-    keys = [_key(name) for name in names]
+    keys = [header_key(name) for name in names]
     found = {}
     for meaning, synonyms in _SYNONYMS.items():
         if meaning in names:
@@ -52,8 +53,8 @@ def find_column(columns: Iterable[str], name: str) -> str:
     names = [str(column) for column in columns]
     if name in names:
         return name
-    key = _key(name)
-    matches = [column for column in names if _key(column) == key]
+    key = header_key(name)
+    matches = [column for column in names if header_key(column) == key]
     matches = matches or [m for m, synonyms in _SYNONYMS.items() if key in synonyms and m in names]
     if len(matches) != 1:
         raise unknown_name("column", name, names)

@@ -4,7 +4,7 @@ import csv
 import hashlib
 import json
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
@@ -52,8 +52,8 @@ class _Encoder:
         self._file.write(line[:-2].encode() + b"\n")
 
 
-def check_output(path: Path) -> None:
-    """Refuse, before any work is done, a table that could not be written."""
+def check_output(path: Path, inputs: Iterable[object] = ()) -> None:
+    """Refuse, before any work is done, a table that could not be written or is among `inputs`."""
     suffix = path.suffix.lower()
     if path.is_dir():
         raise IsADirectoryError(f"{path} is a folder: name a file, such as {path / 'table.csv'}")
@@ -61,6 +61,21 @@ def check_output(path: Path) -> None:
         parquet.require()
     elif suffix not in _DELIMITERS:
         raise ValueError(f"{path} must end in .csv, .tsv or .parquet; Excel opens the first")
+    for given in inputs if path.exists() else ():
+        if isinstance(given, str | os.PathLike) and Path(given).exists() and path.samefile(given):
+            raise FileExistsError(f"{path} is also an input: choose another name for the output")
+
+
+@contextmanager
+def whole_file(path: Path) -> Iterator[Path]:
+    """Give a file to write, which becomes `path` only once it is whole."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = partial_path(path)
+    try:
+        yield partial
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
 
 
 def file_digest(path: Path) -> str:
@@ -124,8 +139,20 @@ def write_table(
     Text that a spreadsheet would run gets an apostrophe, which `read_table` takes off again.
     `provenance` is stored alongside, for `read_provenance`.
     """
-    columns = dict(frame_columns(frame))
-    kinds = {name: series.kind for name, series in columns.items()}
+    kinds, rows = _frame_rows(frame)
     with table_writer(Path(path), kinds, provenance) as write:
-        for row in range(len(frame)):
-            write([series.cell(row) for series in columns.values()])
+        for row in rows:
+            write(row)
+
+
+def print_table(frame: "pd.DataFrame", file: IO[bytes]) -> None:
+    kinds, rows = _frame_rows(frame)
+    text = TextRows(file, kinds)
+    for row in rows:
+        text.write(row)
+
+
+def _frame_rows(frame: "pd.DataFrame") -> tuple[dict[str, Kind], Iterator[list[Cell]]]:
+    columns = dict(frame_columns(frame))
+    rows = ([series.cell(row) for series in columns.values()] for row in range(len(frame)))
+    return {name: series.kind for name, series in columns.items()}, rows

@@ -2,9 +2,7 @@
 
 import json
 import os
-from collections.abc import Callable
 from pathlib import Path
-from typing import IO
 
 import pandas as pd
 
@@ -15,9 +13,7 @@ from fastvoice.report.study import study_page
 from fastvoice.study import Study, outcome
 from fastvoice.study.prediction import PREDICTION_COLUMNS
 from fastvoice.tables import read_table
-from fastvoice.tables.provenance import partial_path
-from fastvoice.tables.table import frame_columns
-from fastvoice.tables.writing import TextRows, check_output, write_table
+from fastvoice.tables.writing import check_output, whole_file, write_table
 
 RESULTS, REPORT = "results.json", "report.html"
 PREDICTIONS, CORRELATIONS = "predictions.csv", "correlations.csv"
@@ -52,7 +48,8 @@ def save_study(study: Study, folder: str | os.PathLike[str], *, overwrite: bool 
     for name in _STUDY_FILES:  # So that an interruption cannot leave a mixture of two studies.
         (folder / name).unlink(missing_ok=True)
     if study.model.can_be_saved:
-        _write_whole(folder / FILE_NAME, study.model.save)
+        with whole_file(folder / FILE_NAME) as partial:
+            study.model.save(partial)
     write_table(study.predictions, folder / PREDICTIONS)
     if study.correlations is not None:
         write_table(study.correlations, folder / CORRELATIONS)
@@ -61,9 +58,7 @@ def save_study(study: Study, folder: str | os.PathLike[str], *, overwrite: bool 
 
 
 def check_prediction_file(path: Path, inputs: list[Path], overwrite: bool = False) -> None:
-    check_output(path)
-    if path.exists() and any(given.exists() and path.samefile(given) for given in inputs):
-        raise FileExistsError(f"{path} is also an input: choose another name for the output")
+    check_output(path, inputs)
     if overwrite:
         return
     _check_replaceable(path.with_suffix(".html"), COURSE_MARK)
@@ -80,13 +75,6 @@ def save_predictions(model: Model, predictions: pd.DataFrame, path: Path) -> Pat
     elif page_path.is_file() and _is_marked(page_path, COURSE_MARK):
         page_path.unlink()  # It shows the predictions that were just replaced.
     return page_path if page else None
-
-
-def print_table(frame: pd.DataFrame, file: IO[bytes]) -> None:
-    columns = dict(frame_columns(frame))
-    rows = TextRows(file, {name: series.kind for name, series in columns.items()})
-    for row in range(len(frame)):
-        rows.write([series.cell(row) for series in columns.values()])
 
 
 def _holds_predictions(path: Path) -> bool:
@@ -117,9 +105,5 @@ def _taken(path: Path) -> FileExistsError:
 
 
 def _write_text(path: Path, text: str) -> None:
-    _write_whole(path, lambda partial: partial.write_text(text, encoding="utf-8"))
-
-
-def _write_whole(path: Path, write: Callable[[Path], object]) -> None:
-    write(partial_path(path))
-    partial_path(path).replace(path)
+    with whole_file(path) as partial:
+        partial.write_text(text, encoding="utf-8")

@@ -3,6 +3,7 @@ from typing import Annotated
 import typer
 
 from fastvoice.cli import study_options as shared
+from fastvoice.cli.options import option
 from fastvoice.cli.study_progress import showing_steps
 
 
@@ -17,14 +18,14 @@ def classify(
     tasks: shared.Tasks = None,
     positive: Annotated[
         str | None,
-        shared.option("Classes", "LABEL", "The positive class; else the one unlike HC or 0."),
+        option("Classes", "LABEL", "The positive class; else the one unlike HC or 0."),
     ] = None,
     classes: Annotated[
-        str | None, shared.option("Classes", "LABELS", "The only labels to use, such as HC,PD.")
+        str | None, option("Classes", "LABELS", "The only labels to use, such as HC,PD.")
     ] = None,
     cuts: Annotated[
         str | None,
-        shared.option("Classes", "N,N|tertiles", "Cut a score: 0,1 gives 0, 1 and above 1."),
+        option("Classes", "N,N|tertiles", "Cut a score: 0,1 gives 0, 1 and above 1."),
     ] = None,
     cnn: Annotated[
         bool,
@@ -34,7 +35,7 @@ def classify(
             rich_help_panel="Model",
         ),
     ] = False,
-    cnn_trials: Annotated[int, shared.option("Model", "N", "Designs that its search tries.")] = 6,
+    cnn_trials: Annotated[int, option("Model", "N", "Designs that its search tries.")] = 6,
     folds: shared.Folds = 5,
     repeats: shared.Repeats = None,
     split: shared.Split = None,

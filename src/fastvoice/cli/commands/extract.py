@@ -2,17 +2,13 @@ import sys
 import time
 from contextlib import closing, nullcontext
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from fastvoice.cli.options import PANEL, Jobs, takes_settings
-from fastvoice.cli.progress import progress_bar, report_counts
+from fastvoice.cli.options import PANEL, Jobs, TableOutput, option, takes_settings
+from fastvoice.cli.progress import Bar, report_counts
 from fastvoice.settings import Settings
-
-
-def _option(panel: str, placeholder: str, text: str) -> Any:
-    return typer.Option(metavar=placeholder, help=text, rich_help_panel=panel)
 
 
 @takes_settings("channel")
@@ -27,15 +23,7 @@ def extract(
     ],
     *,
     settings: Settings,
-    output: Annotated[
-        Path | None,
-        typer.Option(
-            "--output",
-            "-o",
-            metavar="TABLE",
-            help="A .csv, .tsv or .parquet file. Without it, CSV goes to standard output.",
-        ),
-    ] = None,
+    output: TableOutput = None,
     overwrite: Annotated[
         bool, typer.Option("--overwrite", help="Replace an existing output, and start afresh.")
     ] = False,
@@ -49,39 +37,39 @@ def extract(
     quiet: Annotated[bool, typer.Option("--quiet", "-q", help="Show no progress bar.")] = False,
     pattern: Annotated[
         str | None,
-        _option("Corpus", "TEXT", "Read columns from the paths within each folder: '{task}/*'."),
+        option("Corpus", "TEXT", "Read columns from the paths within each folder: '{task}/*'."),
     ] = None,
     speakers: Annotated[
-        Path | None, _option("Corpus", "TABLE", "Join this table on its speaker column.")
+        Path | None, option("Corpus", "TABLE", "Join this table on its speaker column.")
     ] = None,
     window: Annotated[
-        float | None, _option("Within recordings", "SECONDS", "Give a row for each window.")
+        float | None, option("Within recordings", "SECONDS", "Give a row for each window.")
     ] = None,
     hop: Annotated[
         float | None,
-        _option("Within recordings", "SECONDS", "The step between windows; by default, a window."),
+        option("Within recordings", "SECONDS", "The step between windows; by default, a window."),
     ] = None,
     interval_tier: Annotated[
         str | None,
-        _option("Within recordings", "NAME", "Give a row for each interval of a TextGrid tier."),
+        option("Within recordings", "NAME", "Give a row for each interval of a TextGrid tier."),
     ] = None,
     speech_tier: Annotated[
         str | None,
-        _option("Within recordings", "NAME", "Take speech and pauses from a TextGrid tier."),
+        option("Within recordings", "NAME", "Take speech and pauses from a TextGrid tier."),
     ] = None,
     textgrids: Annotated[
         Path | None,
-        _option("Within recordings", "DIR", "Where the TextGrids are, if not beside the audio."),
+        option("Within recordings", "DIR", "Where the TextGrids are, if not beside the audio."),
     ] = None,
     frames: Annotated[
-        Path | None, _option("Within recordings", "DIR", "Export the 10 ms tracks as CSV.")
+        Path | None, option("Within recordings", "DIR", "Export the 10 ms tracks as CSV.")
     ] = None,
     segments: Annotated[
-        Path | None, _option("Within recordings", "DIR", "Export speech and voicing as TextGrids.")
+        Path | None, option("Within recordings", "DIR", "Export speech and voicing as TextGrids.")
     ] = None,
     channel: Annotated[
         str | None,
-        _option(PANEL, "N|each", "One channel, from 1, or a row for each; else the strongest."),
+        option(PANEL, "N|each", "One channel, from 1, or a row for each; else the strongest."),
     ] = None,
 ) -> None:
     """Measure recordings into a table. After an interruption, the same command resumes."""
@@ -120,11 +108,12 @@ def extract(
     printer = None if output else TextRows(sys.stdout.buffer, run.kinds)
     is_hidden = quiet or (output is None and sys.stdout.isatty())
     try:
-        with pool or nullcontext(), progress_bar(is_hidden) as show, closing(run.rows()) as rows:
+        with pool or nullcontext(), closing(Bar()) as bar, closing(run.rows()) as rows:
             for cells in rows:
                 if printer:
                     printer.write(cells)
-                show(run.counts)
+                if not is_hidden:
+                    bar.show(run.counts.done, run.counts.total)
     except KeyboardInterrupt:
         if output and "-" in inputs:
             typer.echo(f"Interrupted; the rows so far are in {output}.partial.", err=True)

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from fastvoice.cli.options import Jobs
+from fastvoice.cli.options import Jobs, TableOutput
 from fastvoice.cli.study_options import Overwrite
 from fastvoice.cli.study_progress import showing_steps
 
@@ -20,15 +20,7 @@ def predict(
             help="A table of features; or audio files, folders, manifests and patterns.",
         ),
     ],
-    output: Annotated[
-        Path | None,
-        typer.Option(
-            "--output",
-            "-o",
-            metavar="TABLE",
-            help="A .csv, .tsv or .parquet file. Without it, CSV goes to standard output.",
-        ),
-    ] = None,
+    output: TableOutput = None,
     task: Annotated[
         str | None, typer.Option(metavar="NAME", help="The task of recordings that name none.")
     ] = None,
@@ -42,7 +34,8 @@ def predict(
     """Apply a study's model to new speakers. Given dates, also plot each one's course."""
     from fastvoice import workflows
     from fastvoice.models import Model
-    from fastvoice.workflows.output import check_prediction_file, print_table, save_predictions
+    from fastvoice.tables.writing import print_table
+    from fastvoice.workflows.output import check_prediction_file, save_predictions
 
     output = None if output == Path("-") else output
     if output:

@@ -1,6 +1,7 @@
 from typing import Annotated
 
 from fastvoice.cli import study_options as shared
+from fastvoice.cli.options import option
 from fastvoice.cli.study_progress import showing_steps
 
 
@@ -15,10 +16,10 @@ def severity(
     tasks: shared.Tasks = None,
     connected: Annotated[
         str | None,
-        shared.option("Data", "NAMES", "With --test, the tasks that are texts or monologues."),
+        option("Data", "NAMES", "With --test, the tasks that are texts or monologues."),
     ] = None,
     regressor: Annotated[
-        str, shared.option("Model", "NAME", "The headline's regressor: network or ridge.")
+        str, option("Model", "NAME", "The headline's regressor: network or ridge.")
     ] = "network",
     folds: shared.Folds = 5,
     repeats: shared.Repeats = None,
