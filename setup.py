@@ -12,13 +12,13 @@ FLAGS = (
     ["/O2"] if sys.platform == "win32" else ["-O3", "-g0", "-fno-math-errno", "-fno-trapping-math"]
 )
 # Cython's memoryview code, built once instead of in every kernel.
-SHARED = "fastvoice.kernels._cython"
+SHARED = "fastvoice.dsp._cython"
 
 setup(
     ext_modules=cythonize(
         [
-            Extension("*", ["src/fastvoice/kernels/*.pyx"], extra_compile_args=FLAGS),
-            Extension(SHARED, ["src/fastvoice/kernels/_cython.c"], extra_compile_args=FLAGS),
+            Extension("*", ["src/fastvoice/dsp/**/*.pyx"], extra_compile_args=FLAGS),
+            Extension(SHARED, ["src/fastvoice/dsp/_cython.c"], extra_compile_args=FLAGS),
         ],
         shared_utility_qualified_name=SHARED,
         include_path=["src"],

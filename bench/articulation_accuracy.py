@@ -18,9 +18,9 @@ from scipy.stats import spearmanr
 import fastvoice as fv
 from bench import corpora, peers
 from fastvoice import simulate
-from fastvoice.extraction import measure
-from fastvoice.stages.formants import LENGTH, formant_analyser
-from fastvoice.stages.spectra import widest_within
+from fastvoice.dsp.spectral.formants import LENGTH, formant_analyser
+from fastvoice.dsp.spectral.spectra import widest_within
+from fastvoice.engine.extraction import measure
 
 RATE = 16_000
 CHANNELS = {

@@ -13,7 +13,7 @@ from fastvoice import simulate
 from fastvoice.audio.arrays import to_float
 from fastvoice.audio.reader import open_audio
 from fastvoice.corpus.folders import list_folder
-from fastvoice.features.nonlinear import RATE as SERIES_RATE
+from fastvoice.features.sets.nonlinear import RATE as SERIES_RATE
 
 SHORTEST_S = 0.3  # Below this, several peers crash.
 SERIES_S = 0.4  # pyrpde needs about half a second for each second.

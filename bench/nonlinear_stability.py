@@ -6,7 +6,7 @@ import pandas as pd
 import fastvoice as fv
 from bench import corpora
 from bench.tables import markdown
-from fastvoice.features.nonlinear import HOP, RATE
+from fastvoice.features.sets.nonlinear import HOP, RATE
 
 
 def customary(samples):

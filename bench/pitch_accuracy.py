@@ -22,7 +22,7 @@ from bench import peers
 from bench.corpora import DATA
 from bench.machine import one_core
 from bench.tables import markdown
-from fastvoice.stages.frames import RATE
+from fastvoice.dsp.frames import RATE
 
 CONDITIONS = ("clean", "white10", "white0", "cafe10", "cafe0", "phone")
 PEERS = {"Praat": peers.praat_pitch, "RAPT": peers.rapt_pitch, "SwiftF0": peers.swift_pitch}

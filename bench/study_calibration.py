@@ -7,7 +7,7 @@ import pandas as pd
 
 from bench.tables import markdown
 from fastvoice.study import classify, severity
-from tests.study.cohorts import cohort, with_recording_columns
+from tests.cohorts import cohort, with_recording_columns
 
 PLANTED = {"t1", "t2", "t3", "t4"}
 

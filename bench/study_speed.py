@@ -17,7 +17,7 @@ from threadpoolctl import threadpool_limits
 from bench.tables import markdown
 from fastvoice.models import SearchedSVM
 from fastvoice.models.svm import C_GRID, GAMMA_GRID, stratified_speaker_folds
-from tests.study.cohorts import cohort, with_recording_columns
+from tests.cohorts import cohort, with_recording_columns
 
 
 def study_times(_):

@@ -8,8 +8,8 @@ import pytest
 
 import fastvoice as fv
 from bench import corpora, peers
-from fastvoice.features.nonlinear import HOP, RATE
-from fastvoice.stages.frames import runs
+from fastvoice.dsp.frames import runs
+from fastvoice.features.sets.nonlinear import HOP, RATE
 
 SCALES = {"default": peers.DFA_SCALES, "log-spaced": np.geomspace(8, 600, 12).astype(int)}
 

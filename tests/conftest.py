@@ -1,8 +1,12 @@
 import os
+import sys
 from pathlib import Path
+from unittest import mock
 
 import pytest
 from hypothesis import settings
+
+from fastvoice.cli.app import main
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("quick")
@@ -16,3 +20,16 @@ def data():
     if not folder.is_dir():
         pytest.skip("no real recordings: set FASTVOICE_DATA to their folder")
     return folder
+
+
+@pytest.fixture
+def run(capfd):
+    """Run a command in this process, and give its exit code, output and error output."""
+
+    def command(*words):
+        arguments = mock.patch.object(sys, "argv", ["fastvoice", *map(str, words)])
+        with arguments, pytest.raises(SystemExit) as stopped:
+            main()
+        return stopped.value.code, *capfd.readouterr()
+
+    return command

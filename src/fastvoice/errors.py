@@ -5,11 +5,14 @@ from difflib import get_close_matches
 from importlib import import_module
 from types import ModuleType
 
+# What other libraries call our options, where the spelling gives no hint.
+_OUR_WORD = dict.fromkeys(["sr", "fs", "rate", "samplerate", "sampling_rate"], "sample_rate")
+
 
 def unknown_name(kind: str, name: object, valid: Iterable[str]) -> ValueError:
     """Make the error for a name that is not among `valid`, pointing to the nearest that is."""
     choices = list(valid)
-    nearest = get_close_matches(str(name), choices, n=1, cutoff=0)
+    nearest = get_close_matches(_OUR_WORD.get(str(name), str(name)), choices, n=1, cutoff=0)
     hint = f"; did you mean {nearest[0]!r}?" if nearest else "."
     listing = f" Choose from: {', '.join(choices)}." if 1 < len(choices) <= 12 else ""
     return ValueError(f"unknown {kind} {name!r}{hint}{listing}")

@@ -1,65 +1,104 @@
 """Everything that decides the values of a row, checked once."""
 
-from collections.abc import Iterable
-from dataclasses import asdict, dataclass, fields
+import pkgutil
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, fields
+from functools import cache
 from numbers import Integral, Real
-from typing import Any, Literal, Self, TypedDict
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, Self, TypeAlias, TypedDict
 
 from fastvoice.errors import unknown_name
 
-SETS = ("voicing", "nonlinear", "voice_report", "phonation", "articulation", "prosody", "timing")
+if TYPE_CHECKING:
+    from importlib.metadata import EntryPoint
+
+    from fastvoice.features.base import FeatureSet
+
+Feature: TypeAlias = "str | type[FeatureSet]"
+Features: TypeAlias = "Feature | Iterable[Feature] | None"
+NoiseRule = Literal["quietest", "first"]
+
+# Our sets are found by their files, so none is imported until it is asked for. These open a row,
+# and any others follow by name.
+_FIRST = ("voicing", "nonlinear", "voice_report", "phonation", "articulation", "prosody", "timing")
+_FILES = pkgutil.iter_modules([str(Path(__file__).parent / "features" / "sets")])
+SETS = (*_FIRST, *sorted({module.name for module in _FILES}.difference(_FIRST)))
 DEFAULT_SETS = ("voicing", "nonlinear")
 F0_LIMITS_HZ = (40.0, 1000.0)
 NOISE_RULES = ("quietest", "first")
 
 
-class Options(TypedDict, total=False):
-    """The keyword form of `Settings`, as the public functions take it."""
+class SignalOptions(TypedDict, total=False):
+    """The keywords of `Settings` that shape every track, for type checkers and editors."""
 
-    features: str | Iterable[str] | None
     f0_min: float
     f0_max: float
     min_pause: float
-    channel: int | None
     band: tuple[float, float] | None
     enhance: bool
-    noise: Literal["quietest", "first"]
+    noise: NoiseRule
+
+
+class SetOptions(TypedDict, total=False):
+    features: Features
     formant_ceiling: float
     cpps: bool
 
 
+class Options(SignalOptions, SetOptions, total=False):
+    channel: int | None
+
+
 @dataclass(frozen=True)
 class Settings:
-    """How recordings are measured.
+    """How recordings are measured. Every function that measures takes these as keywords.
 
-    Attributes
+    Parameters
     ----------
-    features : names of feature sets, a comma-separated string of them, or "all"
-    f0_min, f0_max : the range searched for pitch, in Hz
-    min_pause : the shortest silence that counts as a pause, in seconds
-    channel : the channel to measure, counted from 1; None takes the strongest
-    band : (low, high) in Hz, kept by a filter ahead of every set
-    enhance : whether logMMSE removes noise ahead of every set
-    noise : where enhancement first looks for noise: the "quietest" frames or the "first" 120 ms
-    formant_ceiling : the frequency below which five formants are sought, in Hz
-    cpps : whether "voice_report" measures CPPS, the slowest of its columns
+    features : str, FeatureSet subclass, or several
+        The sets to measure: names, a comma-separated string of them, "all" for all of ours, or
+        classes of your own.
+    f0_min : float
+        The lowest pitch that is searched for, in Hz, from 40.
+    f0_max : float
+        The highest pitch that is searched for, in Hz, up to 1000.
+    min_pause : float
+        The shortest silence that counts as a pause, in seconds, from 0.02 to 2.
+    channel : int, optional
+        The channel to measure, counted from 1. By default, the strongest.
+    band : (float, float), optional
+        The low and high edge, in Hz, of a filter ahead of every set.
+    enhance : bool
+        Whether logMMSE removes steady noise ahead of every set.
+    noise : {"quietest", "first"}
+        Where enhancement first looks for noise: in the quietest frames, or the first 120 ms.
+    formant_ceiling : float
+        The frequency below which five formants are sought, in Hz, from 3000 to 8000.
+    cpps : bool
+        Whether the set "voice_report" measures CPPS, the slowest of its columns.
+
+    Examples
+    --------
+    >>> fv.Settings.of(features="prosody,voicing", f0_min=75).features
+    ('voicing', 'prosody')
     """
 
-    features: tuple[str, ...] = DEFAULT_SETS
+    features: tuple[Feature, ...] = DEFAULT_SETS
     f0_min: float = 60.0
     f0_max: float = 500.0
     min_pause: float = 0.14
     channel: int | None = None
     band: tuple[float, float] | None = None
     enhance: bool = False
-    noise: Literal["quietest", "first"] = "quietest"
+    noise: NoiseRule = "quietest"
     formant_ceiling: float = 5500.0
     cpps: bool = True
 
     def __post_init__(self) -> None:
         f0_min = _number("f0_min", self.f0_min, F0_LIMITS_HZ[0], F0_LIMITS_HZ[1] / 1.25, "Hz")
         canonical = {
-            "features": _set_names(self.features),
+            "features": _features(self.features),
             "f0_min": f0_min,
             "f0_max": _number("f0_max", self.f0_max, 1.25 * f0_min, F0_LIMITS_HZ[1], "Hz"),
             "min_pause": _number("min_pause", self.min_pause, 0.02, 2, "seconds"),
@@ -84,31 +123,57 @@ class Settings:
         return cls(**options)
 
     def to_dict(self) -> dict[str, Any]:
-        """Give the settings as the values that JSON would read back."""
-        return {k: list(v) if isinstance(v, tuple) else v for k, v in asdict(self).items()}
+        """Give the settings as the values that JSON would read back, with each set by its name."""
+        band = self.band and list(self.band)
+        return vars(self) | {"features": list(map(_name_of, self.features)), "band": band}
 
 
-def _number(name: str, value: Any, low: float, high: float, unit: str) -> float:
+@cache
+def installed_sets() -> Mapping[str, "EntryPoint"]:
+    """Find the sets that other packages have registered, by name."""
+    from importlib.metadata import entry_points
+
+    found = {point.name: point for point in entry_points(group="fastvoice.feature_sets")}
+    return {name: found[name] for name in sorted(found) if name not in SETS}
+
+
+def _number(name: str, value: object, low: float, high: float, unit: str) -> float:
     if not isinstance(value, Real) or not low <= float(value) <= high:
         raise ValueError(f"{name}={value!r} must be a number from {low:g} to {high:g} {unit}")
     return float(value)
 
 
-def _set_names(features: str | Iterable[str] | None) -> tuple[str, ...]:
+def _name_of(feature: Feature) -> str:
+    return feature if isinstance(feature, str) else feature.name
+
+
+def _features(features: Features) -> tuple[Feature, ...]:
+    """Put our sets in the order of a row, and any others after them."""
     if features is None:
         return DEFAULT_SETS
     if isinstance(features, str):
         features = filter(None, map(str.strip, features.split(",")))
-    names = list(features)
-    for name in names:
-        if name not in (*SETS, "all"):
-            raise unknown_name("feature set", name, (*SETS, "all"))
-    if not names:
+    given = list(features) if isinstance(features, Iterable) else [features]
+    if not given:
         raise ValueError(f"features is empty; choose from: {', '.join(SETS)}, all")
-    return tuple(name for name in SETS if name in names or "all" in names)
+    others: dict[str, Feature] = {}
+    for one in given:
+        if one in (*SETS, "all"):
+            continue
+        if isinstance(one, str) and one not in installed_sets():
+            raise unknown_name("feature set", one, (*SETS, *installed_sets(), "all"))
+        if not isinstance(one, str) and not (isinstance(one, type) and hasattr(one, "revision")):
+            raise ValueError(
+                f"features holds {one!r}: give the name of a set, or a subclass of "
+                "fastvoice.FeatureSet (the class itself)"
+            )
+        if others.setdefault(_name_of(one), one) != one:
+            raise ValueError(f"two sets are named {_name_of(one)!r}: give one another name")
+    ours = (name for name in SETS if name in given or "all" in given)
+    return (*ours, *(others[name] for name in sorted(others)))
 
 
-def _channel(channel: Any) -> int | None:
+def _channel(channel: object) -> int | None:
     if channel is None:
         return None
     if not isinstance(channel, Integral) or int(channel) < 1:
@@ -116,7 +181,7 @@ def _channel(channel: Any) -> int | None:
     return int(channel)
 
 
-def _band(band: Any) -> tuple[float, float] | None:
+def _band(band: object) -> tuple[float, float] | None:
     if band is None:
         return None
     if isinstance(band, str) or not isinstance(band, Iterable) or len(edges := tuple(band)) != 2:

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from fastvoice.study import Validation, classify
-from tests.study.cohorts import QUICK, cohort, with_recording_columns
+from tests.cohorts import QUICK, cohort, with_recording_columns
 
 
 def quick(table, target="label", **options):

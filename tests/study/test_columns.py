@@ -5,7 +5,7 @@ import pytest
 import fastvoice as fv
 from fastvoice.study.columns import choose_features, sets_holding
 from fastvoice.tables import read_table
-from tests.study.cohorts import FEATURES, cohort
+from tests.cohorts import FEATURES, cohort
 
 
 def with_noise(names):

@@ -4,7 +4,7 @@ import pytest
 
 import fastvoice as fv
 from fastvoice.study import Validation, classify, severity
-from tests.study.cohorts import cohort, with_recording_columns
+from tests.cohorts import cohort, with_recording_columns
 
 ONE_SPLIT = Validation(split=0.3)
 DAYS = np.array([f"2024-03-{day:02d}" for day in range(1, 9)])

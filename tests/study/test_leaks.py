@@ -5,7 +5,7 @@ import pytest
 
 from fastvoice.models import SpeakerSVM, TaskEnsemble, stored
 from fastvoice.study import Validation, classify, severity
-from tests.study.cohorts import FEATURES, QUICK, cohort
+from tests.cohorts import FEATURES, QUICK, cohort
 
 STUDIES = {"updrs": severity, "label": classify}
 

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from fastvoice.study import predict_table, severity
-from tests.study.cohorts import FEATURES, QUICK, as_extracted, cohort
+from tests.cohorts import FEATURES, QUICK, as_extracted, cohort
 
 PLANTED = {"planted": [0, 1], "strength": 2}
 

@@ -8,7 +8,7 @@ from sklearn.neighbors import KNeighborsRegressor
 
 from fastvoice.study import Validation, folds, severity
 from fastvoice.workflows import save_study
-from tests.study.cohorts import FEATURES, QUICK, as_extracted, cohort
+from tests.cohorts import FEATURES, QUICK, as_extracted, cohort
 
 
 def quick(table, **options):

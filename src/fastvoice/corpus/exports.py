@@ -8,7 +8,7 @@ import numpy as np
 
 from fastvoice.corpus.plan import Plan
 from fastvoice.corpus.textgrids import write_tiers
-from fastvoice.stages.frames import FRAME_RATE, Frames
+from fastvoice.dsp.frames import FRAME_RATE, Frames
 from fastvoice.tables.writing import whole_file
 
 OnFrames = Callable[[Frames], None]

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from fastvoice import __version__
+from fastvoice.engine.spans import sliding
 from fastvoice.features.catalogue import catalogue
+from fastvoice.features.method import Method
 from fastvoice.settings import Settings
-from fastvoice.spans import sliding
 from fastvoice.tables.table import Kind
 
 _SPAN_KINDS: dict[str, Kind] = {"start_s": "number", "end_s": "number", "interval": "text"}
@@ -76,11 +77,16 @@ class Plan:
     def measures(self) -> list[str]:
         return list(catalogue(self.settings.features))
 
+    def method(self) -> Method:
+        options = ("window", "hop", "speech_tier", "interval_tier")
+        return Method.of(self.settings, **{name: getattr(self, name) for name in options})
+
     def provenance(self) -> dict[str, Any]:
         """Give everything that decides the values, as JSON would read it back."""
         rows = ("each_channel", "window", "hop", "speech_tier", "interval_tier")
         return {
             "version": self.version,
+            "revisions": self.method().revisions,
             "settings": self.settings.to_dict(),
             "rows": {name: getattr(self, name) for name in rows},
         }

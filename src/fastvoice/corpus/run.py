@@ -77,7 +77,8 @@ class Run:
         self._home = self._output.parent if self._output else Path()
         self.tasks = Tasks(listing, plan, options.textgrids, self._home)
         self.counts = Counts(len(listing.paths))
-        ours: dict[str, Kind] = plan.row_kinds() | dict.fromkeys(plan.measures(), "number")
+        ours: dict[str, Kind] = plan.row_kinds() | {"measured_with": "text"}
+        ours |= dict.fromkeys(plan.measures(), "number")
         self.kinds: dict[str, Kind] = {"path": "text"}
         for name, series in listing.columns.items():
             shown = name
@@ -91,6 +92,7 @@ class Run:
     def rows(self) -> Generator[list[Cell], None, None]:
         """Yield the cells of each row, in the order of the listing and of `kinds`."""
         shown = attrgetter(*self.plan.row_kinds())
+        method = str(self.plan.method())
         count = len(self.plan.measures())
         unpack, undefined = struct.Struct(f"<{count}d").unpack, (float("nan"),) * count
         columns = list(self.listing.columns.values())
@@ -115,6 +117,7 @@ class Run:
                     cells = [
                         *known,
                         *shown(row),
+                        method,
                         *(unpack(row.values) if row.values else undefined),
                     ]
                     self._count(path, row)

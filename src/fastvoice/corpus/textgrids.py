@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from fastvoice.engine.spans import Span
 from fastvoice.errors import unknown_name
-from fastvoice.spans import Span
 
 # MAUS writes <p:> for a pause and <nib> for noise; aligners and people write the rest.
 _PAUSE_LABELS = frozenset(

@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, TransformerMixin
 
 from fastvoice.corpus.scheduling import job_count
+from fastvoice.engine.extraction import measure
 from fastvoice.errors import unknown_name
-from fastvoice.extraction import measure
 from fastvoice.features.catalogue import catalogue
 from fastvoice.settings import DEFAULT_SETS, Settings
 from fastvoice.tables import recordings_root

@@ -13,11 +13,11 @@ from fastvoice.audio.reader import open_audio
 from fastvoice.corpus.exports import OnFrames, export_paths, frames_export, segments_export
 from fastvoice.corpus.plan import Plan, Row, Task
 from fastvoice.corpus.textgrids import read_tier
-from fastvoice.extraction import measure
-from fastvoice.result import Result
+from fastvoice.dsp.frames import Frames
+from fastvoice.engine.extraction import measure
+from fastvoice.engine.result import Result
+from fastvoice.engine.spans import Span, sliding
 from fastvoice.settings import Settings
-from fastvoice.spans import Span, sliding
-from fastvoice.stages.frames import Frames
 
 _DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 

@@ -5,9 +5,9 @@ import io
 from collections.abc import Iterator
 from dataclasses import replace
 
+from fastvoice.dsp.moments import FUNCTIONALS
 from fastvoice.features.base import Column
-from fastvoice.features.catalogue import set_columns
-from fastvoice.features.moments import FUNCTIONALS
+from fastvoice.features.catalogue import set_class
 from fastvoice.settings import Settings
 
 
@@ -50,8 +50,8 @@ def as_markdown(features: str) -> str:
 
 
 def _sets(features: str) -> list[tuple[str, tuple[Column, ...]]]:
-    names = (*Settings.of(features=features).features, "recording")
-    return [(name, set_columns(name)) for name in names]
+    sets = map(set_class, (*Settings.of(features=features).features, "recording"))
+    return [(one.name, tuple(one.columns)) for one in sets]
 
 
 def _without_functionals(columns: tuple[Column, ...]) -> Iterator[Column]:

@@ -6,12 +6,12 @@ from math import log10, nan
 import numpy as np
 from numpy.typing import NDArray
 
-from fastvoice.features.background import BANDS_HZ, Background
-from fastvoice.features.bandwidth import LongTermSpectrum
+from fastvoice.dsp.batches import Batch
+from fastvoice.dsp.frames import FRAME_RATE
+from fastvoice.dsp.spectral.background import BANDS_HZ, Background
+from fastvoice.dsp.spectral.bandwidth import LongTermSpectrum
 from fastvoice.features.base import Column, FeatureSet, Totals
 from fastvoice.settings import Settings
-from fastvoice.stages.batches import Batch
-from fastvoice.stages.frames import FRAME_RATE
 
 _SHORTEST_S = 0.04
 _LITTLE_VOICING_S = 0.3
@@ -47,7 +47,10 @@ COLUMNS = tuple(
 )
 
 
-class Set(FeatureSet):
+class Recording(FeatureSet):
+    revision = 1
+    columns = COLUMNS
+
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
         self._spectrum, self._background = LongTermSpectrum(), Background()

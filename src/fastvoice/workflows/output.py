@@ -7,13 +7,13 @@ from pathlib import Path
 import pandas as pd
 
 from fastvoice.models.file import FILE_NAME, Model
-from fastvoice.report.course import COURSE_MARK, course_page
-from fastvoice.report.page import SIGNATURE
-from fastvoice.report.study import study_page
 from fastvoice.study import Study, outcome
 from fastvoice.study.prediction import PREDICTION_COLUMNS
 from fastvoice.tables import read_table
 from fastvoice.tables.writing import check_output, whole_file, write_table
+from fastvoice.workflows.report.course import COURSE_MARK, course_page
+from fastvoice.workflows.report.page import SIGNATURE
+from fastvoice.workflows.report.study import study_page
 
 RESULTS, REPORT = "results.json", "report.html"
 PREDICTIONS, CORRELATIONS = "predictions.csv", "correlations.csv"

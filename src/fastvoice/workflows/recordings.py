@@ -11,10 +11,10 @@ import pandas as pd
 from fastvoice.corpus.api import Progress, extract_corpus
 from fastvoice.corpus.inputs import Inputs
 from fastvoice.corpus.scheduling import job_count
+from fastvoice.engine.transitions import transition_spectrograms
 from fastvoice.models.conditions import Conditions
 from fastvoice.settings import Settings
 from fastvoice.study import FeatureTable
-from fastvoice.transitions import transition_spectrograms
 
 
 def recording_files(table: FeatureTable, root: Path) -> pd.Series:

@@ -26,7 +26,7 @@ def enhance(
     ] = False,
 ) -> None:
     """Remove steady background noise from a recording with logMMSE."""
-    from fastvoice.enhancement import enhance_file
+    from fastvoice.engine.enhancement import enhance_file
 
     for caution in enhance_file(source, output, noise=noise, overwrite=overwrite):
         typer.echo(f"Warning: {caution}", err=True)

@@ -3,6 +3,8 @@ from typing import Annotated
 
 import typer
 
+from fastvoice.settings import installed_sets
+
 
 class Form(StrEnum):
     TEXT = "text"
@@ -12,8 +14,9 @@ class Form(StrEnum):
 
 def features(
     sets: Annotated[
-        str, typer.Argument(metavar="[SETS]", help="Comma-separated; by default, all.")
-    ] = "all",
+        str | None,
+        typer.Argument(metavar="[SETS]", help="Comma-separated; by default, all installed ones."),
+    ] = None,
     form: Annotated[Form, typer.Option("--format", help="How to print them.")] = Form.TEXT,
 ) -> None:
     """List the columns of a row, each with its meaning, unit, role and least input."""
@@ -24,4 +27,4 @@ def features(
         Form.CSV: listing.as_csv,
         Form.MARKDOWN: listing.as_markdown,
     }
-    typer.echo(write[form](sets), nl=False)
+    typer.echo(write[form](sets or ",".join(["all", *installed_sets()])), nl=False)

@@ -28,7 +28,7 @@ def plot(
     ] = False,
 ) -> None:
     """Draw what was measured: waveform, spectrogram, pitch, spans, recurrences and DFA."""
-    from fastvoice.report.recording import save_plot
+    from fastvoice.workflows.report.recording import save_plot
 
     output = output or Path(f"{file.stem}.png")
     save_plot(file, output, settings, start=start, end=end, overwrite=overwrite)

@@ -1,1 +1,0 @@
-"""Train the pitch tracker's scorer: `python -m bench.training`."""

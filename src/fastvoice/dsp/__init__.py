@@ -1,0 +1,1 @@
+"""Signal processing by topic. A kernel (`_name`) lives beside the wrapper that owns its state."""

@@ -1,0 +1,1 @@
+"""Recurrence entropy and detrended fluctuation."""

@@ -1,0 +1,1 @@
+"""Glottal cycles, and how regular and how periodic they are."""

@@ -1,0 +1,107 @@
+"""The loops either side of a cepstrum's two FFTs: cutting frames, and measuring the peak."""
+
+from libc.math cimport NAN, logf
+
+from fastvoice.dsp._clones cimport cloned_void
+from fastvoice.dsp._sums cimport total
+
+cdef enum:
+    QUEFRENCIES = 501  # From 0 to 50 ms, in steps of 0.1 ms.
+    SMOOTHING = 5  # Half of 1 ms.
+    PEAK_FIRST = 31  # The periods of 330 and 60 Hz.
+    PEAK_LAST = 166
+    TREND_FIRST = 10
+    TREND_STEP = 5  # Smoothing leaves little to be learnt from the points in between.
+    TREND_POINTS = 99
+    TREND_PAIRS = TREND_POINTS // 2
+    RANKED = 112  # TREND_POINTS, rounded up to whole vectors.
+
+CEPSTRUM_LENGTH = 2 * (QUEFRENCIES - 1)
+
+cdef float DB = 4.342944819  # 10 / ln(10)
+
+
+cdef cloned_void _cut(
+    const float *x, const float *window, Py_ssize_t n, float emphasis, float *out
+) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(n):
+        out[i] = x[i + 1] - emphasis * x[i]
+    cdef float mean = total(out, n) / n
+    for i in range(n):
+        out[i] = (out[i] - mean) * window[i]
+
+
+def cut_frames(
+    const float[::1] x,
+    const Py_ssize_t[::1] starts,
+    const float[::1] window,
+    float emphasis,
+    float[:, ::1] out,
+):
+    """Fill each row of `out` with the frame at its start: pre-emphasised, centred and tapered."""
+    cdef Py_ssize_t i, n = window.shape[0]
+    if n == 0 or out.shape[0] != starts.shape[0] or out.shape[1] != n:
+        raise ValueError("out needs a row per start, as long as the window")
+    for i in range(starts.shape[0]):
+        if not 1 <= starts[i] <= x.shape[0] - n:
+            raise ValueError(f"the frame at {starts[i]} leaves the samples")
+    with nogil:
+        for i in range(starts.shape[0]):
+            _cut(&x[starts[i] - 1], &window[0], n, emphasis, &out[i, 0])
+
+
+cdef inline float _median(const float *values, int count, int ranked) noexcept nogil:
+    """Find the median of an odd count by ranking every value, which needs no branches."""
+    cdef int below[RANKED]
+    cdef int i, k
+    cdef float median = NAN
+    for k in range(ranked):
+        below[k] = 0
+    for i in range(count):
+        for k in range(ranked):
+            below[k] += values[i] < values[k]
+    for k in range(count):
+        if below[k] <= count // 2 and not values[k] <= median:
+            median = values[k]
+    return median
+
+
+cdef cloned_void _prominence(const float *cepstrum, double *out) noexcept nogil:
+    cdef float power[QUEFRENCIES + SMOOTHING]
+    cdef float smooth[QUEFRENCIES]
+    cdef float levels[RANKED]
+    cdef float slopes[RANKED]
+    cdef float slope, value
+    cdef int q, k, peak = PEAK_FIRST
+    for q in range(QUEFRENCIES + SMOOTHING):  # The cepstrum mirrors itself past the last one.
+        power[q] = cepstrum[q] * cepstrum[q]
+    for q in range(TREND_FIRST, QUEFRENCIES):
+        value = <float>0.5 * (power[q - SMOOTHING] + power[q + SMOOTHING])
+        for k in range(2 * SMOOTHING - 1):
+            value += power[q + 1 - SMOOTHING + k]
+        smooth[q] = value
+    for q in range(PEAK_FIRST, PEAK_LAST + 1):
+        if smooth[q] > smooth[peak]:
+            peak = q
+    for k in range(RANKED):
+        levels[k] = logf(smooth[TREND_FIRST + k * TREND_STEP]) if k < TREND_POINTS else 0
+        slopes[k] = 0
+    # Theil's incomplete method: each point of the first half pairs with one of the second.
+    for k in range(TREND_PAIRS):
+        slopes[k] = (levels[k + TREND_PAIRS + 1] - levels[k]) / (TREND_PAIRS + 1)
+    slope = _median(slopes, TREND_PAIRS, 64)
+    for k in range(TREND_POINTS):
+        levels[k] -= slope * k
+    value = _median(levels, TREND_POINTS, RANKED) + slope * (peak - TREND_FIRST) / TREND_STEP
+    out[0] = DB * (logf(smooth[peak]) - value)
+
+
+def peak_prominences(const float[:, ::1] cepstra, double[::1] out):
+    """Fill `out` with the height in dB of each smoothed power cepstrum's peak above its trend."""
+    cdef Py_ssize_t i
+    if cepstra.shape[1] != CEPSTRUM_LENGTH or out.shape[0] != cepstra.shape[0]:
+        raise ValueError(f"each value of out needs a cepstrum of {CEPSTRUM_LENGTH} points")
+    with nogil:
+        for i in range(out.shape[0]):
+            _prominence(&cepstra[i, 0], &out[i])

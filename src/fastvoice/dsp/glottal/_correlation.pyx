@@ -1,0 +1,147 @@
+"""Match a stretch of signal with a later one, to a fraction of a sample."""
+
+from libc.math cimport NAN, fabs, sqrtf
+
+from fastvoice.dsp._clones cimport cloned_void
+from fastvoice.dsp._sums cimport energy, total
+
+import numpy as np
+
+cdef enum:
+    TAPS = 2 * REACH + 1
+    ORDER = 8
+    MOST_LAGS = WIDEST + TAPS + BLOCK
+
+
+def _taylor_weights():
+    """Fit what turns TAPS samples of a sinusoid into its Taylor coefficients at the middle one.
+
+    The fit is closest at low frequencies, where a voice has its power.
+    """
+    angles = np.linspace(0, 0.85 * np.pi, 64)[:, None]
+    orders = np.arange(ORDER)
+    samples = np.exp(1j * angles * np.arange(-REACH, REACH + 1))
+    coefficients = (1j * angles) ** orders / np.maximum(orders, 1).cumprod()
+    given, wanted = (side / (angles + 0.05) ** 2 for side in (samples, coefficients))
+    return np.linalg.lstsq(
+        np.vstack([given.real, given.imag]), np.vstack([wanted.real, wanted.imag]), rcond=None
+    )[0]
+
+
+cdef double TAYLOR[TAPS][ORDER]
+TAYLOR = _taylor_weights()
+
+
+cdef cloned_void _correlate(
+    const float *a, const float *b, int n, int lags, float *out
+) noexcept nogil:
+    """Give the normalised correlation of `a[:n]` with `b[k : k + n]` for each `k < lags`."""
+    cdef float sums[BLOCK]
+    cdef float energies[MOST_LAGS]
+    cdef const float *p
+    cdef const float *q
+    cdef Py_ssize_t block, k
+    cdef float norm, own = sqrtf(energy(a, n)), other = energy(b, n)
+    for block in range((lags + BLOCK - 1) // BLOCK):
+        for k in range(BLOCK):
+            sums[k] = 0
+        p, q = a, b + block * BLOCK
+        for _ in range(n // 2):  # Two samples a step halve the chain of dependent additions.
+            for k in range(BLOCK):
+                sums[k] += p[0] * q[k] + p[1] * q[k + 1]
+            p, q = p + 2, q + 2
+        if n % 2:
+            for k in range(BLOCK):
+                sums[k] += p[0] * q[k]
+        for k in range(BLOCK):
+            out[block * BLOCK + k] = sums[k]
+    for k in range(lags):
+        energies[k] = other
+        other += b[k + n] * b[k + n] - b[k] * b[k]
+    for k in range(lags):
+        norm = own * sqrtf(energies[k])
+        out[k] = out[k] / norm if norm > 0 else 0
+
+
+cdef cloned_void _summit(const float *r, Match *top) noexcept nogil:
+    """Find the top of the curve through `r`, whose highest sample is `r[REACH]`."""
+    cdef double c[ORDER]
+    cdef double slope, bend, height = 0
+    cdef double rise = r[REACH] - r[REACH - 1], fall = r[REACH] - r[REACH + 1]
+    cdef double at = 0.5 * (rise - fall) / (rise + fall)
+    cdef int j, k
+    for j in range(ORDER):
+        c[j] = 0
+    for k in range(TAPS):
+        for j in range(ORDER):
+            c[j] += TAYLOR[k][j] * r[k]
+    for _ in range(2):  # Newton's method, from the top of the parabola.
+        slope = bend = 0
+        for j in range(ORDER - 1, 0, -1):
+            bend = bend * at + slope
+            slope = slope * at + j * c[j]
+        if bend < 0 and fabs(at - slope / bend) < 1:
+            at -= slope / bend
+    for j in range(ORDER - 1, -1, -1):
+        height = height * at + c[j]
+    top[0] = Match(at, height) if fabs(at) < 1 else Match(0, 0)
+
+
+cdef Match best_match(const float *x, int n, int first, int last) noexcept nogil:
+    """Find the highest peak of correlation of `x[:n]` with itself `first` to `last` lags on.
+
+    Without a positive peak, give the middle lag and a correlation of 0.
+    """
+    cdef float r[MOST_LAGS]
+    cdef float rise, fall, height, top = 0
+    cdef int k, best = 0, lags = last - first + TAPS
+    cdef Match match
+    _correlate(x, x + first - REACH, n, lags, r)
+    for k in range(REACH, lags - REACH):
+        rise, fall = r[k] - r[k - 1], r[k] - r[k + 1]
+        if (r[k] > <float>0.8 * top) & (rise >= 0) & (fall > 0):
+            # Peaks compete by their parabolas, since a sharp one may fall between two lags.
+            height = r[k] + (rise - fall) * (rise - fall) / (8 * (rise + fall))
+            if height > top:
+                best, top = k, height
+    if best == 0 or top > 2:  # Only rounding or overflow gives so high a correlation.
+        return Match((first + last) / 2.0, 0)
+    _summit(r + best - REACH, &match)
+    match.lag += first - REACH + best
+    return match
+
+
+cdef cloned_void _centre(const float *x, int n, float *out) noexcept nogil:
+    cdef float mean = total(x, n) / n
+    cdef Py_ssize_t i
+    for i in range(n):
+        out[i] = x[i] - mean
+
+
+def periodicity(
+    const float[::1] x, const Py_ssize_t[::1] centres, const double[::1] periods, int width
+):
+    """Give the correlation of `width` samples with those a period later, around each centre.
+
+    All are in samples. The lag is the best within 4% of the period or 1/38 of the width, and the
+    window holds at least one period. The result is NaN where the windows leave `x`.
+    """
+    cdef Py_ssize_t i, start, span, count = centres.shape[0]
+    cdef int n, lag, slack
+    if periods.shape[0] != count or width < 1:
+        raise ValueError("every centre needs a period, and the width must be positive")
+    correlations = np.full(count, NAN)
+    cdef double[::1] out = correlations
+    cdef float[::1] centred = np.empty(min(x.shape[0], 6 * <Py_ssize_t>width) + 1, np.float32)
+    with nogil:
+        for i in range(count):
+            if not 2 * REACH <= periods[i] < centred.shape[0]:
+                continue
+            lag = <int>(periods[i] + 0.5)
+            slack = min(max(lag // 25, width // 38), lag // 4, WIDEST // 2)
+            n = max(width, lag)
+            start, span = centres[i] - (n + lag) // 2, n + lag + slack + OVERREAD
+            if start >= 0 and span <= min(x.shape[0] - start, centred.shape[0]):
+                _centre(&x[start], span, &centred[0])
+                out[i] = best_match(&centred[0], n, lag - slack, lag + slack).correlation
+    return correlations

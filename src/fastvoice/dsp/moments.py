@@ -1,0 +1,33 @@
+"""The four functionals, as one streaming accumulator."""
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from fastvoice.dsp import _moments
+
+FUNCTIONALS = ("mean", "sd", "skewness", "kurtosis")
+
+
+class Moments:
+    """Mean, SD, skewness and excess kurtosis of `width` series, with no bias correction.
+
+    They need one, two, three and four values, and the last two need values that vary.
+    """
+
+    def __init__(self, width: int = 1) -> None:
+        self._state = np.zeros((_moments.STATE_ROWS, width))
+
+    def add(self, rows: ArrayLike) -> None:
+        """Take in rows of `width` values (or one series, if `width` is 1). NaN is missing."""
+        rows = np.ascontiguousarray(rows, dtype=np.float64)
+        _moments.add_rows(rows[:, None] if rows.ndim == 1 else rows, self._state)
+
+    @property
+    def count(self) -> NDArray[np.float64]:
+        return self._state[0]
+
+    def functionals(self) -> NDArray[np.float64]:
+        """Give one row per functional and one column per series."""
+        out = np.empty((len(FUNCTIONALS), self._state.shape[1]))
+        _moments.functionals(self._state, out)
+        return out

@@ -1,0 +1,1 @@
+"""F0 and voicing: bands, candidates, a small network and a decoder."""

@@ -1,0 +1,116 @@
+"""Split 16 kHz audio into the 4 kHz bands in which pitch is sought.
+
+Every filter is symmetric and finite, so each band has one delay and a click is soon forgotten.
+"""
+
+import numpy as np
+
+from libc.string cimport memcpy, memmove
+
+from fastvoice.dsp._clones cimport cloned_void
+from fastvoice.dsp.pitch._layers cimport keep_loop
+
+cdef enum:
+    PART = 80  # As many sums as the vector registers hold.
+
+cdef struct Filter:
+    int length
+    float taps[47]
+    int offsets[47]  # Where each tap reads, so that one loop also decimates and dilates.
+
+
+cdef Filter make_filter(taps, offsets):
+    cdef Filter made
+    made.length = len(taps)
+    for k in range(made.length):
+        made.taps[k], made.offsets[k] = taps[k], offsets[k]
+    return made
+
+
+cdef Filter make_decimator(taps):
+    """Read from the four phases of the input."""
+    positions = 4 * (16 - BASE_DELAY) + np.arange(len(taps)) - len(taps) // 2
+    return make_filter(taps, positions % 4 * (16 + SPAN) + positions // 4)
+
+
+def _low_pass(length, hz, rate, beta):
+    taps = np.sinc(2 * hz / rate * (np.arange(length) - length // 2)) * np.kaiser(length, beta)
+    return taps / taps.sum()
+
+
+def _past(row, delays):
+    return (2 * row + 1) * SPAN - np.array(delays)
+
+
+cdef Filter BASE_FILTER = make_decimator(_low_pass(47, 1750, 16000, 4.5))
+cdef Filter HIGH_FILTER = make_decimator(
+    _low_pass(15, 4000, 16000, 3) - _low_pass(15, 1500, 16000, 3)
+)
+cdef Filter TOP_FILTER = make_decimator(np.array([-1, 6, -15, 20, -15, 6, -1]) / 64)
+# The rumble is a mean over every fourth sample. SMOOTH has nulls where that would have images.
+cdef Filter SMOOTH_FILTER = make_filter(np.array([1, 2, 2, 2, 1]) / 8, _past(BASE, range(5)))
+cdef Filter WIDE_FILTER = make_filter(
+    [*-_low_pass(21, 0, 1000, 4), 1], [*_past(SMOOTH, range(0, 81, 4)), _past(BASE, 42)]
+)
+cdef Filter LOW_FILTER = make_filter(_low_pass(15, 750, 4000, 3), _past(WIDE, range(15)))
+cdef Filter BASS_FILTER = make_filter(_low_pass(15, 350, 4000, 3), _past(WIDE, range(15)))
+
+
+cdef cloned_void convolve(const Filter* design, const float* source, float* out) noexcept nogil:
+    cdef float total[PART]
+    cdef const float* shifted
+    cdef float tap
+    cdef Py_ssize_t _part, i, k
+    for _part in range(SPAN // PART):
+        for i in range(PART):
+            total[i] = design.taps[0] * source[design.offsets[0] + i]
+        for k in range(1, design.length):
+            keep_loop()
+            tap, shifted = design.taps[k], source + design.offsets[k]
+            for i in range(PART):
+                total[i] += tap * shifted[i]
+        for i in range(PART):
+            out[i] = total[i]
+        source += PART
+        out += PART
+
+
+cdef cloned_void split(Bands bands, const float* samples) noexcept nogil:
+    cdef const float* phases = &bands.phases[0][0]
+    cdef const float* rows = &bands.rows[0][0]
+    cdef Py_ssize_t i
+    for i in range(SPAN):
+        bands.phases[0][16 + i] = samples[4 * i]
+        bands.phases[1][16 + i] = samples[4 * i + 1]
+        bands.phases[2][16 + i] = samples[4 * i + 2]
+        bands.phases[3][16 + i] = samples[4 * i + 3]
+    convolve(&BASE_FILTER, phases, &bands.rows[BASE][SPAN])
+    convolve(&HIGH_FILTER, phases, &bands.rows[HIGH][SPAN])
+    convolve(&SMOOTH_FILTER, rows, &bands.rows[SMOOTH][SPAN])
+    convolve(&TOP_FILTER, phases, &bands.rows[TOP][SPAN])
+    convolve(&WIDE_FILTER, rows, &bands.rows[WIDE][SPAN])
+    convolve(&LOW_FILTER, rows, &bands.rows[LOW][SPAN])
+    convolve(&BASS_FILTER, rows, &bands.rows[BASS][SPAN])
+
+
+cdef class Bands:
+    """The filters' memory, and the latest two tiles of each band."""
+
+    cdef void step(self, const float* samples) noexcept nogil:
+        cdef float held[4 * SPAN]
+        cdef Py_ssize_t i
+        if not self.started:  # Hold the first sample, so that a DC offset makes no step.
+            self.started = True
+            for i in range(4 * SPAN):
+                held[i] = samples[0]
+            self.advance(held)
+            self.advance(held)
+        self.advance(samples)
+
+    cdef void advance(self, const float* samples) noexcept nogil:
+        cdef Py_ssize_t row
+        for row in range(ROWS):  # GCC would inline memcpy, as a slower string instruction.
+            memmove(self.rows[row], &self.rows[row][SPAN], SPAN * sizeof(float))
+        for row in range(4):
+            memcpy(self.phases[row], &self.phases[row][SPAN], 16 * sizeof(float))
+        split(self, samples)

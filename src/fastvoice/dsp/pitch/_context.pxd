@@ -1,0 +1,102 @@
+# Describe a frame as a whole: its bands' levels against each other, against the background and
+# against the talker. Only differences of levels are given, so gain does not matter.
+from libc.math cimport fabsf, log2f, sqrtf
+from libc.string cimport memset
+
+from fastvoice.dsp.pitch._bands cimport BASE, BASS, HIGH, TOP, WIDE
+from fastvoice.dsp.pitch._candidates cimport CONTEXT, LEVELS, Frame, History
+from fastvoice.dsp.pitch._correlation cimport Correlogram
+from fastvoice.dsp.pitch._layers cimport clip
+from fastvoice.dsp.pitch._spectrum cimport REGIONS, Spectrum
+
+cdef enum:
+    SETTLING = 8  # Frames until a window that opens on silence is full of sound.
+
+
+cdef inline float level_of(float power) noexcept nogil:
+    """A logarithm in which 20 dB is 1."""
+    return <float>0.150515 * log2f(power + <float>1e-37)
+
+
+cdef inline float window_power(const Correlogram* found, Py_ssize_t band) noexcept nogil:
+    return (
+        (found.powers[0][band] + found.powers[1][band])
+        + (found.powers[2][band] + found.powers[3][band])
+    )
+
+
+cdef inline bint is_silent(const Correlogram* found) noexcept nogil:
+    """What is 120 dB below the DC offset is rounding error."""
+    return not window_power(found, WIDE) > <float>1e-12 * window_power(found, BASE) + <float>1e-28
+
+
+cdef inline float rise(float before, float after, float tiny) noexcept nogil:
+    return (after - before) / (after + before + tiny)
+
+
+cdef inline void describe_context(
+    History* past, const Correlogram* found, const Spectrum* spectrum, Frame* frame
+) noexcept nogil:
+    cdef const float* before = &found.powers[1][0]
+    cdef const float* after = &found.powers[2][0]
+    cdef float* context = frame.context
+    cdef float levels[LEVELS]
+    cdef float tiny = <float>1e-6 * window_power(found, WIDE)
+    cdef float power = before[WIDE] + after[WIDE] + tiny
+    cdef float level = level_of(power), salience = frame.traits[0][0]
+    cdef float height = max(frame.traits[0][2], <float>0)
+    cdef float voiced_level = level - <float>2 * max(<float>0.7 - height, <float>0)
+    cdef float weight
+    cdef Py_ssize_t i
+    if not past.heard:
+        past.heard, past.peak, past.voiced_peak = True, level, voiced_level
+        past.level = past.usual_level = level
+    past.age = min(past.age + 1, 100)
+    levels[0] = level
+    levels[1] = level_of(before[BASS] + after[BASS] + tiny)
+    levels[2] = level_of(before[HIGH] + after[HIGH] + tiny)
+    levels[3] = level_of(before[TOP] + after[TOP] + tiny)
+    for i in range(REGIONS):  # Scaled so that they add up to about `power`.
+        levels[4 + i] = level_of(<float>(1 / 540.0) * spectrum.powers[i] + tiny)
+    for i in range(LEVELS):
+        weight = <float>0.15 if levels[i] < past.floors[i] else <float>0.004
+        weight = weight if past.age > SETTLING else <float>1
+        past.floors[i] += weight * (levels[i] - past.floors[i])
+        context[i] = clip(levels[i] - level, 2.5) + <float>0.5
+        context[LEVELS + i] = clip(levels[i] - past.floors[i], 2.5)
+
+    # Peaks fall in proportion to their lead, so that a bang is forgotten within seconds.
+    past.peak = max(level, past.peak + <float>0.03 * (level - past.peak))
+    past.voiced_peak += <float>0.003 * min(level - past.voiced_peak, <float>-0.1)
+    past.voiced_peak = max(voiced_level, past.voiced_peak)
+    past.clearest = max(salience, past.clearest + <float>0.003 * (salience - past.clearest))
+    context[0] = clip(<float>3 * (level - past.level), 3)
+    context[20] = clip(level - past.peak, 2.5)
+    context[21] = clip(level - past.voiced_peak, 2.5)
+    context[22] = clip(level - past.usual_level, 2.5)
+    context[23] = rise(before[BASS], after[BASS], tiny)
+    context[24] = rise(before[WIDE], after[WIDE], tiny)
+    context[25] = rise(found.powers[0][WIDE] + before[WIDE], after[WIDE] + found.powers[3][WIDE], 0)
+    context[26] = <float>2 * level_of(max(<float>1.003 - height, <float>0.003)) + <float>1
+    context[27] = sqrtf(min(<float>4 * fabsf(frame.octaves[0] - past.octave), <float>1))
+    context[28] = past.clearest
+    context[29] = past.usual_octave - <float>4.5
+    context[30] = <float>0.01 * past.age
+    context[CONTEXT - 1] = 1
+    past.level, past.octave = level, frame.octaves[0]
+
+    # The talker's usual pitch and level are leaky means over loud, periodic frames.
+    weight = max(height - <float>0.4, <float>0) * sqrtf(power)
+    past.usual_weight = <float>0.995 * past.usual_weight + weight
+    if weight > 0:
+        weight /= past.usual_weight
+        past.usual_octave += weight * (past.octave - past.usual_octave)
+        past.usual_level += weight * (level - past.usual_level)
+
+
+cdef inline void describe_silence(History* past, Frame* frame) noexcept nogil:
+    memset(frame, 0, sizeof(Frame))
+    past.age = 0
+    past.peak -= <float>0.05
+    past.voiced_peak -= <float>0.005
+    past.usual_weight *= <float>0.995

@@ -1,0 +1,81 @@
+"""Choose the likeliest path through the candidates: Viterbi's algorithm, settled one tile late."""
+
+import numpy as np
+
+from libc.math cimport expf, fabsf
+from libc.string cimport memcpy
+
+from fastvoice.dsp._clones cimport cloned_void
+
+cdef enum:
+    UNVOICED = CANDIDATES
+
+cdef float NEVER = -1e9
+cdef float SWITCH = 2.0  # Cost of starting or ending voicing, in log odds.
+cdef float LEAP = 6.0  # Cost of an octave between neighbouring frames,
+cdef float GLIDE = 0.05  # beyond these octaves, which are free.
+COSTS = {"switch": SWITCH, "leap": LEAP, "glide": GLIDE}
+
+
+cdef cloned_void extend(
+    const Scored* previous, const Scored* frame, float* totals, int* origins
+) noexcept nogil:
+    cdef float octaves[STATES]
+    cdef float best[STATES]
+    cdef int origin[STATES]
+    cdef float total, top = NEVER
+    cdef int state, source
+    for state in range(STATES):
+        octaves[state] = frame.octaves[state] if state < CANDIDATES else 0
+        best[state] = totals[UNVOICED] - (0 if state == UNVOICED else SWITCH)
+        origin[state] = UNVOICED
+    for source in range(CANDIDATES):
+        for state in range(STATES):
+            total = fabsf(octaves[state] - previous.octaves[source]) - GLIDE
+            total = <float>0.5 * LEAP * (total + fabsf(total))
+            total = totals[source] - (SWITCH if state == UNVOICED else total)
+            origin[state] = source if total > best[state] else origin[state]
+            best[state] = max(total, best[state])
+    for state in range(CANDIDATES):
+        top = max(top, frame.scores[state] if frame.periods[state] > 0 else NEVER)
+    for state in range(CANDIDATES):
+        total = frame.voicing + frame.scores[state] - top
+        best[state] += total if frame.periods[state] > 0 else NEVER
+    for state in range(STATES):
+        totals[state] = best[state] - best[UNVOICED]  # So that totals stay small for ever.
+        origins[state] = origin[state]
+
+
+cdef class Decoder:
+    """The best paths into each state, over the last two tiles."""
+
+    def __init__(self):
+        for state in range(CANDIDATES):
+            self.totals[state] = NEVER
+        for frame in range(2 * TILE):
+            self.frames[frame].voicing = NEVER
+
+    def push(self, const float[:, ::1] tile):
+        """Take rows of periods, octaves, scores and voicing; give the previous tile's choices."""
+        if tile.shape[0] != TILE or tile.shape[1] * sizeof(float) != sizeof(Scored):
+            raise ValueError(f"a tile is {TILE} rows of {sizeof(Scored) // sizeof(float)}")
+        cdef float[:, ::1] choices = np.empty((TILE, 2), dtype=np.float32)
+        self.step(<const Scored*>&tile[0, 0], <Choice*>&choices[0, 0])
+        return choices.base
+
+    cdef void step(self, const Scored* scored, Choice* choices) noexcept nogil:
+        cdef const Scored* frame
+        cdef Py_ssize_t i, state = UNVOICED
+        memcpy(self.frames, &self.frames[TILE], TILE * sizeof(Scored))
+        memcpy(&self.frames[TILE], scored, TILE * sizeof(Scored))
+        memcpy(self.origins, &self.origins[TILE], sizeof(self.origins) // 2)
+        for i in range(TILE, 2 * TILE):
+            extend(&self.frames[i - 1], &self.frames[i], self.totals, self.origins[i])
+        for i in range(CANDIDATES):
+            state = i if self.totals[i] > self.totals[state] else state
+        for i in range(2 * TILE - 1, -1, -1):
+            if i < TILE:
+                frame = &self.frames[i]
+                choices[i].period = 0 if state == UNVOICED else frame.periods[state]
+                choices[i].confidence = <float>1 / (<float>1 + expf(-frame.voicing))
+            state = self.origins[i][state]

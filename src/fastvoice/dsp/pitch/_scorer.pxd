@@ -1,0 +1,32 @@
+from fastvoice.dsp.pitch._bands cimport TILE
+from fastvoice.dsp.pitch._candidates cimport CANDIDATES, CONTEXT, TRAITS, Frame
+
+cdef enum:
+    UNITS = 32
+    SUMMARISED = CONTEXT + 8  # Also the first traits of the first candidate.
+
+cdef struct Weights:  # Matrices are in panels, but for the recurrence.
+    float embedding[TRAITS + 1][UNITS]
+    float summary[SUMMARISED + UNITS + 1][UNITS]
+    float gates[UNITS + 1][3 * UNITS]
+    float recurrence[UNITS + 1][3 * UNITS]
+    float head[2 * UNITS + 1][2 * UNITS]
+    float score[UNITS]
+    float voicing[UNITS + 1]
+
+cdef struct Scored:
+    float periods[CANDIDATES]
+    float octaves[CANDIDATES]
+    float scores[CANDIDATES]  # Log odds among the candidates.
+    float voicing  # Log odds that the frame is voiced.
+
+
+cdef class Scorer:
+    cdef const float[::1] storage
+    cdef const Weights* weights
+    cdef bint heard
+    cdef float states[TILE][2 * UNITS]  # Each frame's state, and the state a tile later.
+    cdef float embedded[CANDIDATES][TILE][UNITS]
+    cdef Scored waiting[TILE]
+
+    cdef void step(self, const Frame* frames, Scored* scored) noexcept nogil

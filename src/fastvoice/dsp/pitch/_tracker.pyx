@@ -1,0 +1,108 @@
+"""Run the pitch kernels over whole tiles, without the GIL."""
+
+import numpy as np
+
+from libc.math cimport NAN
+from libc.string cimport memcmp
+
+from fastvoice.dsp.pitch._bands cimport SPAN, TILE, Bands
+from fastvoice.dsp.pitch._candidates cimport CandidateFinder, Frame
+from fastvoice.dsp.pitch._decoder cimport Choice, Decoder
+from fastvoice.dsp.pitch._refiner cimport Refiner
+from fastvoice.dsp.pitch._scorer cimport Scored, Scorer
+from fastvoice.dsp.pitch._spectrum cimport Analyser, Spectrum
+
+from fastvoice.dsp.pitch._candidates import FRAME
+from fastvoice.dsp.pitch._spectrum import SPECTRUM
+
+TILE_SAMPLES = 4 * SPAN
+# Frames by which each output lags the input. Scoring and decoding wait for one tile each, and
+# refining for one frame.
+CANDIDATE_DELAY = 5
+TRACK_DELAY = CANDIDATE_DELAY + 2 * TILE + 1
+
+cdef enum:
+    PATIENCE = 64  # Tiles of digital silence after which there is nothing more to learn from it.
+
+
+cdef class Tracker:
+    """The state of one stream."""
+
+    cdef Bands bands
+    cdef CandidateFinder finder
+    cdef Scorer scorer
+    cdef Decoder decoder
+    cdef Refiner refiner
+    cdef float f0_min, f0_max, confidence, last_sample
+    cdef int still_tiles
+
+    def __init__(self, float f0_min, float f0_max, templates, weights):
+        self.bands, self.finder = Bands(), CandidateFinder(f0_min, f0_max, templates)
+        self.scorer, self.decoder, self.refiner = Scorer(weights), Decoder(), Refiner()
+        self.f0_min, self.f0_max = f0_min, f0_max
+        self.still_tiles = PATIENCE - 1  # One tile of leading silence is enough.
+
+    def track(self, const float[::1] samples):
+        """Give F0 and confidence for the whole tiles in `samples`, `TRACK_DELAY` frames late."""
+        cdef Py_ssize_t tile, tiles = samples.shape[0] // (4 * SPAN)
+        result = np.empty((tiles * TILE, 2), dtype=np.float32)
+        cdef float[:, ::1] out = result
+        with nogil:
+            for tile in range(tiles):
+                self.step(&samples[tile * 4 * SPAN], &out[tile * TILE, 0])
+        return result
+
+    cdef bint can_skip(self, const float* samples) noexcept nogil:
+        cdef bint still = (
+            (samples[0] == self.last_sample or not self.bands.started)
+            and memcmp(samples, samples + 1, (4 * SPAN - 1) * sizeof(float)) == 0
+        )
+        self.still_tiles = min(self.still_tiles + 1, PATIENCE + 1) if still else 0
+        self.last_sample = samples[4 * SPAN - 1]
+        return self.still_tiles > PATIENCE
+
+    cdef void step(self, const float* samples, float* rows) noexcept nogil:
+        cdef Frame frames[TILE]
+        cdef Scored scored[TILE]
+        cdef Choice choices[TILE]
+        cdef float period
+        cdef Py_ssize_t i
+        if self.can_skip(samples):
+            for i in range(TILE):
+                rows[2 * i], rows[2 * i + 1] = NAN, 0
+            return
+        self.bands.step(samples)
+        self.finder.step(self.bands, frames)
+        self.scorer.step(frames, scored)
+        self.decoder.step(scored, choices)
+        self.refiner.step(self.bands)
+        for i in range(TILE):
+            period = self.refiner.refine(i, choices[i].period)
+            rows[2 * i] = min(max(4000 / period, self.f0_min), self.f0_max) if period else NAN
+            rows[2 * i + 1], self.confidence = self.confidence, choices[i].confidence
+
+
+def describe(const float[::1] samples, float f0_min, float f0_max, templates):
+    """Give what the scorer sees of the whole tiles in `samples`, `CANDIDATE_DELAY` frames late."""
+    cdef Bands bands = Bands()
+    cdef CandidateFinder finder = CandidateFinder(f0_min, f0_max, templates)
+    cdef Py_ssize_t tile, tiles = samples.shape[0] // (4 * SPAN)
+    frames = np.empty(tiles * TILE, dtype=FRAME)
+    cdef float[::1] out = frames.view(np.float32)
+    for tile in range(tiles):
+        bands.step(&samples[tile * 4 * SPAN])
+        finder.step(bands, <Frame*>&out[0] + tile * TILE)
+    return frames
+
+
+def analyse(const float[::1] samples):
+    """Give the spectra of the whole tiles in `samples`, `SPECTRUM_DELAY` frames late."""
+    cdef Bands bands = Bands()
+    cdef Analyser analyser = Analyser()
+    cdef Py_ssize_t tile, tiles = samples.shape[0] // (4 * SPAN)
+    spectra = np.empty(tiles * TILE, dtype=SPECTRUM)
+    cdef float[::1] out = spectra.view(np.float32)
+    for tile in range(tiles):
+        bands.step(&samples[tile * 4 * SPAN])
+        analyser.step(bands, <Spectrum*>&out[0] + tile * TILE)
+    return spectra

@@ -1,0 +1,145 @@
+"""Formants from autocorrelations: Levinson's recursion, then Aberth's root iteration.
+
+Every step runs on many frames side by side, which is what lets it use vector instructions.
+"""
+
+from libc.math cimport M_PI, NAN, acos, cos, sin, sqrtf
+
+from fastvoice.dsp._clones cimport cloned_void
+
+cdef enum:
+    LANES = 32
+    MOST_POLES = 16
+    MOST_SWEEPS = 40
+
+ctypedef float Lanes[LANES]
+
+
+cdef cloned_void _predict(
+    const double[:, :] lags, Py_ssize_t first, Lanes *polynomial
+) noexcept nogil:
+    """Find the coefficients of each frame's prediction error filter, highest power first."""
+    cdef Py_ssize_t order = lags.shape[1] - 1, lane, m, k
+    cdef double r[MOST_POLES + 1][LANES]
+    cdef double a[MOST_POLES + 1][LANES]
+    cdef double before[MOST_POLES + 1][LANES]
+    cdef double error[LANES]
+    cdef double reflection[LANES]
+    for k in range(order + 1):
+        for lane in range(LANES):
+            r[k][lane] = lags[min(first + lane, lags.shape[0] - 1), k]
+            a[k][lane] = 1.0 if k == 0 else 0.0
+    for lane in range(LANES):
+        error[lane] = r[0][lane] * (1 + 1e-10)  # A trace of noise keeps a pure tone stable.
+    for m in range(1, order + 1):
+        for lane in range(LANES):
+            reflection[lane] = 0
+        for k in range(m):
+            for lane in range(LANES):
+                reflection[lane] -= a[k][lane] * r[m - k][lane]
+                before[k][lane] = a[k][lane]
+        for lane in range(LANES):
+            reflection[lane] /= error[lane]
+            error[lane] *= 1 - reflection[lane] * reflection[lane]
+        for k in range(1, m + 1):
+            for lane in range(LANES):
+                a[k][lane] += reflection[lane] * before[m - k][lane]
+    for k in range(order + 1):
+        for lane in range(LANES):
+            polynomial[k][lane] = <float>a[k][lane]
+
+
+cdef cloned_void _find_roots(
+    const Lanes *polynomial, Py_ssize_t order, Lanes *xs, Lanes *ys
+) noexcept nogil:
+    """Move the guesses `xs + i ys` onto the roots."""
+    cdef Py_ssize_t _sweep, i, k, lane
+    cdef Lanes x, y, value_x, value_y, slope_x, slope_y, push_x, push_y
+    cdef float u, v, scale, step_x, step_y
+    cdef float one = 1, tiny = 1e-30
+    cdef float settled = 1e-6  # Of a squared step. Convergence is cubic, so little error is left.
+    cdef int moving
+    for _sweep in range(MOST_SWEEPS):
+        moving = 0
+        for i in range(order):
+            for lane in range(LANES):
+                x[lane], y[lane] = xs[i][lane], ys[i][lane]
+                value_x[lane] = one
+                value_y[lane] = slope_x[lane] = slope_y[lane] = push_x[lane] = push_y[lane] = 0
+            for k in range(1, order + 1):
+                for lane in range(LANES):
+                    u = slope_x[lane] * x[lane] - slope_y[lane] * y[lane] + value_x[lane]
+                    v = slope_x[lane] * y[lane] + slope_y[lane] * x[lane] + value_y[lane]
+                    slope_x[lane], slope_y[lane] = u, v
+                    u = value_x[lane] * x[lane] - value_y[lane] * y[lane] + polynomial[k][lane]
+                    v = value_x[lane] * y[lane] + value_y[lane] * x[lane]
+                    value_x[lane], value_y[lane] = u, v
+            for k in range(order):
+                if k != i:
+                    for lane in range(LANES):
+                        u, v = x[lane] - xs[k][lane], y[lane] - ys[k][lane]
+                        scale = one / (u * u + v * v + tiny)
+                        push_x[lane] += u * scale
+                        push_y[lane] -= v * scale
+            for lane in range(LANES):
+                # The step is value / (slope - value * push).
+                u = slope_x[lane] - value_x[lane] * push_x[lane] + value_y[lane] * push_y[lane]
+                v = slope_y[lane] - value_x[lane] * push_y[lane] - value_y[lane] * push_x[lane]
+                scale = one / (u * u + v * v + tiny)
+                step_x = (value_x[lane] * u + value_y[lane] * v) * scale
+                step_y = (value_y[lane] * u - value_x[lane] * v) * scale
+                xs[i][lane], ys[i][lane] = x[lane] - step_x, y[lane] - step_y
+                moving += step_x * step_x + step_y * step_y > settled
+        if not moving:
+            return
+
+
+cdef cloned_void _two_lowest(
+    const Lanes *xs, const Lanes *ys, Py_ssize_t order, float limit, Lanes *cosines
+) noexcept nogil:
+    """Keep the two largest cosines under `limit` in size among the upper roots, or -2."""
+    cdef Py_ssize_t i, lane
+    cdef Lanes best, second
+    cdef float x, y, cosine, none = -2
+    for lane in range(LANES):
+        best[lane] = second[lane] = none
+    for i in range(order):
+        for lane in range(LANES):
+            x, y = xs[i][lane], ys[i][lane]
+            cosine = x / sqrtf(x * x + y * y)
+            cosine = cosine if (y > 0) & (cosine < limit) & (cosine > -limit) else none
+            second[lane] = max(second[lane], min(best[lane], cosine))
+            best[lane] = max(best[lane], cosine)
+    for lane in range(LANES):
+        cosines[0][lane], cosines[1][lane] = best[lane], second[lane]
+
+
+def lowest_formants(const double[:, :] lags, double ceiling, double margin, double[:, :] out):
+    """Fill `out` with the two lowest pole frequencies of each row of autocorrelations, or NaN.
+
+    `ceiling` is half the rate of the lags. Poles within `margin` of it, or of 0, are no formants.
+    """
+    cdef Py_ssize_t order = lags.shape[1] - 1, count = lags.shape[0], block, first, i, lane
+    cdef Lanes polynomial[MOST_POLES + 1]
+    cdef Lanes xs[MOST_POLES]
+    cdef Lanes ys[MOST_POLES]
+    cdef Lanes cosines[2]
+    cdef float x, y
+    if not 1 <= order <= MOST_POLES or out.shape[0] != count or out.shape[1] != 2:
+        raise ValueError(f"lags needs 2 to {MOST_POLES + 1} columns, and out a pair per row")
+    with nogil:
+        for block in range((count + LANES - 1) // LANES):
+            first = block * LANES
+            _predict(lags, first, polynomial)
+            for i in range(order):
+                # A neutral vowel, turned a little: mirrored guesses could never become real roots.
+                x = <float>(0.9 * cos(M_PI * (2 * i + 0.9) / order))
+                y = <float>(0.9 * sin(M_PI * (2 * i + 0.9) / order))
+                for lane in range(LANES):
+                    xs[i][lane], ys[i][lane] = x, y
+            _find_roots(polynomial, order, xs, ys)
+            _two_lowest(xs, ys, order, <float>cos(M_PI * margin / ceiling), cosines)
+            for lane in range(min(LANES, count - first)):
+                for i in range(2):
+                    x = cosines[i][lane]
+                    out[first + lane, i] = acos(x) * ceiling / M_PI if x > -2 else NAN

@@ -1,0 +1,55 @@
+"""What a recording holds where nobody speaks."""
+
+from itertools import pairwise
+from math import log10, nan
+
+import numpy as np
+
+from fastvoice.dsp.batches import Batch
+from fastvoice.dsp.frames import HOP
+from fastvoice.dsp.spectral.spectra import FilterBank, bin_frequencies, steep_taper
+
+BANDS_HZ = tuple(pairwise((0, 250, 500, 1000, 2000, 4000, 8000)))
+_SIZE = 512
+_KEPT = 12
+_NEEDED = 5
+_CLEARANCE = 3  # Frames kept clear of speech, digital silence and the ends of a batch.
+_NEIGHBOURS = np.ones(2 * _CLEARANCE + 1)
+_HZ = bin_frequencies(_SIZE)
+_BANK = FilterBank(steep_taper(_SIZE), np.array([(a <= _HZ) & (b > _HZ) for a, b in BANDS_HZ]))
+
+
+class Background:
+    """The typical power of the frames outside speech, and the spectrum of the quietest."""
+
+    def __init__(self) -> None:
+        self._log_sum, self._count = 0.0, 0
+        self._quietest: list[tuple[float, list[float]]] = []  # A frame's power, and its bands'.
+
+    def add(self, batch: Batch) -> None:
+        power = batch.frames.power
+        usable = ~batch.frames.speech & (power > 0)
+        if np.count_nonzero(usable) < len(_NEIGHBOURS):
+            return
+        frames = (np.correlate(usable, _NEIGHBOURS, "same") == len(_NEIGHBOURS)).nonzero()[0]
+        if not len(frames):
+            return
+        frames = frames[power[frames].argsort(kind="stable")]
+        self._log_sum += len(frames) * log10(power[frames[len(frames) // 2]])
+        self._count += len(frames)
+        if len(self._quietest) < _KEPT or power[frames[0]] < self._quietest[-1][0]:
+            frames = frames[:_KEPT]
+            bands = _BANK(batch.audio(0, (len(power) - 1) * HOP), frames * HOP - _SIZE // 2)
+            found = zip(power[frames].tolist(), bands.tolist(), strict=True)
+            self._quietest = sorted([*self._quietest, *found])[:_KEPT]
+
+    def power(self) -> float:
+        return 10 ** (self._log_sum / self._count) if self._count >= _NEEDED else nan
+
+    def shape(self) -> list[float]:
+        """Give each band's share of the quietest frames' power, in dB."""
+        if self._count < _NEEDED:
+            return [nan] * len(BANDS_HZ)
+        rows = (bands for _, bands in self._quietest)
+        bands = [sum(band) + 1e-300 for band in zip(*rows, strict=True)]
+        return [10 * log10(band / sum(bands)) for band in bands]

@@ -1,0 +1,1 @@
+"""Speech and pauses, syllables, and the borders of voicing."""

@@ -1,0 +1,84 @@
+"""Feed the frames of one span to its feature sets."""
+
+import sys
+from collections.abc import Callable, Iterable, Sized
+from math import nan
+
+from fastvoice.dsp.batches import Batch, Batcher
+from fastvoice.dsp.frames import Frames, frame_at
+from fastvoice.dsp.tape import Tapes
+from fastvoice.engine.result import NOTHING_TO_MEASURE, Result
+from fastvoice.engine.spans import Span
+from fastvoice.features.base import FeatureSet, Totals
+from fastvoice.features.catalogue import columns_of, set_class
+from fastvoice.features.recording import Recording
+from fastvoice.settings import Settings
+
+Observer = Callable[[Batch], object]
+
+
+class Meter:
+    """Accumulates every set over one span."""
+
+    def __init__(
+        self, span: Span, settings: Settings, tapes: Tapes, observer: Observer | None = None
+    ) -> None:
+        self.span, self.closed = span, False
+        self._start, self._stop = frame_at(span.start_s), frame_at(span.end_s)
+        self._settings, self._observer = settings, observer
+        self._batcher = Batcher(self._start, tapes)
+        self._sets = [set_class(name)(settings) for name in settings.features]
+        self._recording = Recording(settings)
+
+    @property
+    def needed(self) -> int:
+        """The first frame that no set has seen."""
+        return sys.maxsize if self.closed else self._batcher.start
+
+    def push(self, frames: Frames, *, last: bool) -> None:
+        if self.closed:
+            return
+        if frames.start < self._start or frames.stop > self._stop:
+            frames = frames.between(self._start, self._stop)
+        self._add(self._batcher.push(frames))
+        if last or frames.stop >= self._stop:
+            self._add(self._batcher.finish())
+            self.closed = True
+
+    def result(
+        self, span: Span, sample_rate: int, channel: int, method: str, flags: Iterable[str]
+    ) -> Result:
+        """Give the values, for the part of the span that was recorded."""
+        totals = self._recording.totals()
+        values = [value for feature_set in self._sets for value in _values(feature_set, totals)]
+        found = [*self._recording.flags(totals), *flags]
+        if "too_short" in found:  # One or two cycles would give values that are only chance.
+            roles = (column.role for column in columns_of(self._settings.features).values())
+            values = [nan if role == "voice" else v for v, role in zip(values, roles, strict=False)]
+        if NOTHING_TO_MEASURE.keys().isdisjoint(found) and any(v != v for v in values):
+            found.append("undefined_values")
+        values += self._recording.values(totals)
+        features = self._settings.features
+        named = dict(zip(columns_of(features), values, strict=True))
+        start_s, end_s, label = span
+        return Result(
+            named, features, tuple(found), start_s, end_s, sample_rate, channel, method, label
+        )
+
+    def _add(self, batches: Iterable[Batch]) -> None:
+        for batch in batches:
+            for feature_set in (self._recording, *self._sets):
+                feature_set.add(batch)
+            if self._observer:
+                self._observer(batch)
+
+
+def _values(feature_set: FeatureSet, totals: Totals) -> list[float]:
+    """Hold a set to its columns, and to plain floats: it may be a user's."""
+    values = feature_set.values(totals)
+    if not isinstance(values, Sized) or len(values) != len(feature_set.columns):
+        raise ValueError(
+            f"{type(feature_set).__name__}.values must give a list with a number for each of its "
+            f"{len(feature_set.columns)} column(s)"
+        )
+    return list(map(float, values))

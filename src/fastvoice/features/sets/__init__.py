@@ -1,0 +1,1 @@
+"""A file for each set, holding a `FeatureSet` of the same name."""

@@ -1,0 +1,139 @@
+"""Articulation: the spectrum at voicing onsets and offsets, and F1 and F2 while voiced.
+
+The descriptors and their order are those of Arias-Vergara et al. (ICASSP 2018).
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastvoice.dsp.batches import Batch
+from fastvoice.dsp.frames import HOP
+from fastvoice.dsp.moments import FUNCTIONALS, Moments
+from fastvoice.dsp.spectral import auditory, formants
+from fastvoice.dsp.spectral.auditory import BANDS, COEFFICIENTS, MEL_RANGES_HZ
+from fastvoice.dsp.spectral.spectra import widest_within
+from fastvoice.dsp.speech.transitions import TransitionFinder
+from fastvoice.features.base import Column, FeatureSet, Totals, functional_columns
+from fastvoice.settings import Settings
+
+_ORDERS = (("", ""), ("_delta", "the change in "), ("_delta2", "the second difference of "))
+_CEPSTRAL = len(_ORDERS) * COEFFICIENTS
+_PER_KIND = BANDS + _CEPSTRAL
+_PER_MODEL = 2 * len(_ORDERS)
+_FORMANT_STEP = 2 * HOP  # 20 ms.
+
+
+def _descriptors() -> Iterator[Column]:
+    band = "a bandwidth of 500-3000 Hz or more"
+    for kind in ("onset", "offset"):
+        for number, (low, high) in enumerate(pairwise(auditory.BARK_EDGES_HZ), 1):
+            yield Column(
+                f"{kind}_bark{number:02}_db",
+                f"the energy in {low:.0f}-{high:.0f} Hz at voicing {kind}s",
+                "dB re voiced power",
+                f"a voicing {kind}, and a bandwidth that holds {low:.0f}-{high:.0f} Hz",
+            )
+        for suffix, wording in _ORDERS:
+            for number in range(1, COEFFICIENTS + 1):
+                yield Column(
+                    f"{kind}_mfcc{number:02}{suffix}",
+                    f"{wording}MFCC {number} at voicing {kind}s",
+                    "",
+                    f"a voicing {kind}, and {band}",
+                )
+    for number in (1, 2):
+        for order, (suffix, wording) in enumerate(_ORDERS):
+            yield Column(
+                f"f{number}{suffix}_hz",
+                f"{wording}formant {number}, every 20 ms while voiced",
+                "Hz",
+                f"{10 + 20 * order} ms of unbroken voicing, and {band}",
+            )
+
+
+COLUMNS = functional_columns(list(_descriptors()))
+
+
+class Articulation(FeatureSet):
+    """Keeps moments for every analysis band, since the true one is known only at the end."""
+
+    revision = 1
+    columns = COLUMNS
+
+    def __init__(self, settings: Settings) -> None:
+        super().__init__(settings)
+        self._finder = TransitionFinder(auditory.LENGTH)
+        self._width = BANDS + len(MEL_RANGES_HZ) * _CEPSTRAL
+        self._onsets, self._offsets = Moments(self._width), Moments(self._width)
+        self._analyser = formants.formant_analyser(settings.formant_ceiling)
+        self._formants = Moments(len(self._analyser.ranges_hz) * _PER_MODEL)
+        # The last frame's formants and their differences, for a run that the next batch resumes.
+        self._latest: NDArray[np.float64] | float = math.nan
+
+    def add(self, batch: Batch) -> None:
+        first, last = batch.recorded()
+        samples = batch.audio(first, last)
+        borders, onsets = self._finder.push(batch)
+        if len(borders):
+            rows = self._transition_rows(samples, borders - first)
+            self._onsets.add(rows[onsets].reshape(-1, self._width))
+            self._offsets.add(rows[~onsets].reshape(-1, self._width))
+        self._add_formants(samples, batch.voiced_runs * HOP - first, batch.resumes)
+
+    def values(self, totals: Totals) -> Sequence[float]:
+        band = totals.low_hz, totals.high_hz
+        table = np.full((len(FUNCTIONALS), 2 * _PER_KIND + _PER_MODEL), np.nan)
+        held, mel_range = auditory.bands_within(*band), widest_within(MEL_RANGES_HZ, *band)
+        for column, moments in ((0, self._onsets), (_PER_KIND, self._offsets)):
+            if not moments.count[0]:
+                continue
+            found, out = moments.functionals(), table[:, column : column + _PER_KIND]
+            np.copyto(out[:, :BANDS], found[:, :BANDS], where=held)
+            out[0, :BANDS] -= 10 * math.log10(totals.voiced_power or math.nan)
+            if mel_range is not None:
+                out[:, BANDS:] = found[:, BANDS + mel_range * _CEPSTRAL :][:, :_CEPSTRAL]
+        if (model := widest_within(self._analyser.ranges_hz, *band)) is not None:
+            found = self._formants.functionals()
+            table[:, -_PER_MODEL:] = found[:, model * _PER_MODEL :][:, :_PER_MODEL]
+        return table.ravel().tolist()
+
+    def _transition_rows(
+        self, samples: NDArray[np.float32], borders: NDArray[np.intp]
+    ) -> NDArray[np.float64]:
+        """Give three rows per border. Differences never reach from one border to the next."""
+        energies, mfcc = auditory.describe_borders(samples, borders)
+        cepstra = np.full((*mfcc.shape[:3], len(_ORDERS), COEFFICIENTS), np.nan)
+        cepstra[:, :, :, 0] = mfcc
+        cepstra[:, 1:, :, 1] = changes = mfcc[:, 1:] - mfcc[:, :-1]
+        cepstra[:, 2, :, 2] = changes[:, 1] - changes[:, 0]
+        return np.concatenate([energies, cepstra.reshape(len(borders), 3, -1)], axis=2)
+
+    def _add_formants(
+        self, samples: NDArray[np.float32], runs: NDArray[np.intp], resumes: bool
+    ) -> None:
+        """Analyse every second frame of each run, where its window is within the recording."""
+        half = formants.LENGTH // 2
+        starts: list[int] = []
+        openings = []
+        for start, stop in runs.tolist():
+            while start < half:
+                start += _FORMANT_STEP
+            if starts or not resumes:
+                openings.append(len(starts))
+            stop = min(stop, len(samples) - half + 1)
+            starts += range(start - half, stop - half, _FORMANT_STEP)
+        if not starts:
+            return
+        track = self._analyser(samples, np.array(starts, dtype=np.intp)).reshape(len(starts), -1)
+        # Row 0 is the frame before this batch's first.
+        rows = np.empty((1 + len(starts), track.shape[1], len(_ORDERS)))
+        rows[0], rows[1:, :, 0] = self._latest, track
+        rows[1:, :, 1] = track - rows[:-1, :, 0]
+        rows[[1 + index for index in openings if index < len(starts)], :, 1] = np.nan
+        rows[1:, :, 2] = rows[1:, :, 1] - rows[:-1, :, 1]
+        self._latest = rows[-1].copy()
+        self._formants.add(rows[1:].reshape(len(starts), -1))

@@ -1,0 +1,88 @@
+"""The 13 prosodic measures of Arias-Vergara et al. (2018): pitch, energy and durations."""
+
+from math import inf, log10, nan
+
+import numpy as np
+
+from fastvoice.dsp.batches import Batch
+from fastvoice.dsp.frames import FRAME_RATE, runs
+from fastvoice.dsp.moments import Moments
+from fastvoice.features.base import Column, FeatureSet, Totals
+from fastvoice.settings import Settings
+
+_FRAME_MS = 1000 / FRAME_RATE
+_RELATIVE = "dB re the mean voiced power"
+_ONE, _TWO = "a voiced frame", "two voiced frames"
+
+COLUMNS = (
+    Column("f0_mean_hz", "Mean F0 of the voiced frames", "Hz", _ONE),
+    Column("f0_sd_hz", "Standard deviation of F0", "Hz", _TWO),
+    Column("f0_sd_st", "Standard deviation of 12 log2(F0)", "semitones", _TWO),
+    Column("f0_max_hz", "Highest F0", "Hz", _ONE),
+    Column("energy_mean_db", "Mean level of the voiced frames", _RELATIVE, _ONE),
+    Column("energy_sd_db", "Standard deviation of that level", "dB", _TWO),
+    Column("energy_max_db", "Highest level held for three frames", _RELATIVE, "30 ms of voicing"),
+    Column("voiced_rate_hz", "Voiced segments per second, first to last speech", "1/s", _ONE),
+    Column("voiced_duration_mean_ms", "Mean length of the voiced segments", "ms", _ONE),
+    Column("voiced_duration_sd_ms", "Standard deviation of that", "ms", "two voiced segments"),
+    Column("pause_rate_hz", "Pauses per second, first to last speech", "1/s", "some speech"),
+    Column("pause_duration_mean_ms", "Mean length of the silences inside speech", "ms", "a pause"),
+    Column("pause_duration_sd_ms", "Standard deviation of that", "ms", "two pauses"),
+)
+
+
+class Prosody(FeatureSet):
+    revision = 1
+    columns = COLUMNS
+
+    def __init__(self, settings: Settings) -> None:
+        super().__init__(settings)
+        self._contours, self._segments, self._pauses = Moments(3), Moments(), Moments()
+        self._highest_f0, self._highest_power = -inf, 0.0
+        self._recent_power = np.zeros(2)
+        self._unfinished = 0  # Frames of a voiced segment that the last batch cut.
+        self._speech: tuple[int, int] | None = None
+
+    def add(self, batch: Batch) -> None:
+        self._add_pauses(batch)
+        voiced = batch.frames.voiced
+        power = np.concatenate([self._recent_power, batch.frames.power * voiced])
+        self._recent_power = power[-2:]
+        if not len(batch.voiced_runs):
+            return
+        f0, level = batch.frames.f0[voiced], power[2:][voiced]
+        level[level == 0] = nan
+        self._contours.add(np.array([f0, 12 * np.log2(f0), 10 * np.log10(level)]).T)
+        self._highest_f0 = max(self._highest_f0, f0.max())
+        held = np.minimum(np.minimum(power[2:], power[1:-1]), power[:-2])  # A click spans two.
+        self._highest_power = max(self._highest_power, held.max())
+        lengths = batch.voiced_runs[:, 1] - batch.voiced_runs[:, 0]
+        lengths[0] += self._unfinished
+        self._unfinished = int(lengths[-1]) if batch.continues else 0
+        self._segments.add(lengths[:-1] if batch.continues else lengths)
+
+    def _add_pauses(self, batch: Batch) -> None:
+        edges = (runs(batch.frames.speech) + batch.frames.start).ravel().tolist()
+        if edges:
+            edges = [*(self._speech or ()), *edges]
+            gaps = np.subtract(edges[2::2], edges[1:-1:2])
+            self._pauses.add(gaps[gaps >= round(self.settings.min_pause * FRAME_RATE)])
+            self._speech = edges[0], edges[-1]
+
+    def values(self, totals: Totals) -> list[float]:
+        means, sds = self._contours.functionals()[:2].tolist()
+        reference = 10 * log10(totals.voiced_power)
+        seconds = (self._speech[1] - self._speech[0]) / FRAME_RATE if self._speech else nan
+        values = [
+            means[0],
+            sds[0],
+            sds[1],
+            float(self._highest_f0) if self._highest_f0 > 0 else nan,
+            means[2] - reference,
+            sds[2],
+            10 * log10(self._highest_power or nan) - reference,
+        ]
+        for lengths in (self._segments, self._pauses):
+            values.append(float(lengths.count[0]) / seconds)
+            values += (lengths.functionals()[:2, 0] * _FRAME_MS).tolist()
+        return values

@@ -1,0 +1,87 @@
+"""Rate and rhythm of syllables, for /pa-ta-ka/ tasks and for running speech."""
+
+from math import nan, sqrt
+
+import numpy as np
+
+from fastvoice.dsp.batches import Batch
+from fastvoice.dsp.frames import FRAME_RATE
+from fastvoice.dsp.speech.syllables import SyllableMarker
+from fastvoice.features.base import Column, FeatureSet, Totals
+from fastvoice.settings import Settings
+
+_LONGEST_INTERVAL_S = 2.0  # A longer one is a break, not a slow syllable.
+_RHYTHM = "four syllables, at most 2 s apart"
+
+COLUMNS = (
+    Column(
+        "syllable_rate_hz",
+        "Syllables per second from the first onset to the last, pauses included",
+        "1/s",
+        "two syllables",
+    ),
+    Column("articulation_rate_hz", "Syllables per second of speech", "1/s", "two syllables"),
+    Column(
+        "syllable_interval_cv_pct",
+        "Irregularity: SD of the intervals between onsets over their mean, breaks left out",
+        "%",
+        _RHYTHM,
+    ),
+    Column(
+        "syllable_interval_npvi_pct",
+        "Irregularity: mean difference of neighbouring intervals, each over their mean",
+        "%",
+        "three syllables in a row, at most 2 s apart",
+    ),
+    Column(
+        "syllable_rate_drift_hz_per_s",
+        "Least-squares slope of 1 / interval over time; negative when the speaker slows",
+        "1/s²",
+        _RHYTHM,
+    ),
+    Column("syllable_count", "Syllables found", "", "nothing", "amount"),
+)
+
+
+class Timing(FeatureSet):
+    revision = 1
+    columns = COLUMNS
+
+    def __init__(self, settings: Settings) -> None:
+        super().__init__(settings)
+        self._marker = SyllableMarker()
+        self._count = self._speech = self._pairs = 0
+        self._first = self._last = self._last_interval = nan
+        self._contrast = 0.0
+        # Sums of products of (1, time, interval, rate) over the intervals.
+        self._products = np.zeros((4, 4))
+
+    def add(self, batch: Batch) -> None:
+        self._speech += int(np.count_nonzero(batch.frames.speech))
+        rows = []
+        for onset in self._marker.push(batch).tolist():
+            self._first = self._first if self._count else onset
+            self._count += 1
+            interval = onset - self._last if onset - self._last <= _LONGEST_INTERVAL_S else nan
+            if interval == interval:
+                rows.append((1, onset - interval / 2 - self._first, interval, 1 / interval))
+            if (total := interval + self._last_interval) == total:
+                self._contrast += 2 * abs(interval - self._last_interval) / total
+                self._pairs += 1
+            self._last, self._last_interval = onset, interval
+        if rows:
+            table = np.array(rows)
+            self._products += np.einsum("ij,ik->jk", table, table)
+
+    def values(self, totals: Totals) -> list[float]:
+        rate = articulation = irregularity = drift = nan
+        if self._count >= 2:
+            rate = (self._count - 1) / (self._last - self._first)
+            articulation = self._count * FRAME_RATE / self._speech
+        if (intervals := self._products[0, 0]) >= 3:
+            means = self._products[0] / intervals
+            covariance = self._products / intervals - np.outer(means, means)
+            irregularity = float(100 * sqrt(max(covariance[2, 2], 0)) / means[2])
+            drift = float(covariance[1, 3] / covariance[1, 1])
+        npvi = 100 * self._contrast / self._pairs if self._pairs else nan
+        return [rate, articulation, irregularity, npvi, drift, float(self._count)]

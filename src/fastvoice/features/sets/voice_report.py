@@ -1,0 +1,167 @@
+"""The measures of Praat's voice report, and CPPS."""
+
+from math import inf, log2, nan
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastvoice.dsp.batches import Batch
+from fastvoice.dsp.frames import FRAME_RATE
+from fastvoice.dsp.glottal.harmonicity import cepstral_prominence, harmonics_to_noise
+from fastvoice.dsp.glottal.perturbation import Perturbation, needs_cycles
+from fastvoice.dsp.glottal.steady import SteadyVoice, steady_voice
+from fastvoice.dsp.moments import Moments
+from fastvoice.features.base import Column, FeatureSet, Totals
+from fastvoice.settings import Settings
+
+_VOICED, _STEADY = "a voiced frame", "50 ms of unbroken voicing"
+
+
+def _percent(name: str, meaning: str, cycles: int) -> Column:
+    return Column(name, meaning, "%", needs_cycles(cycles))
+
+
+COLUMNS = (
+    _percent("jitter_local_pct", "Mean |T[i+1] - T[i]| / mean T, T being a glottal period", 3),
+    Column("jitter_absolute_us", "Mean |T[i+1] - T[i]|", "microseconds", needs_cycles(3)),
+    _percent("jitter_rap_pct", "Mean |T[i] - mean of T[i-1..i+1]| / mean T", 4),
+    _percent("jitter_ppq5_pct", "Mean |T[i] - mean of T[i-2..i+2]| / mean T", 6),
+    _percent("jitter_ddp_pct", "Mean |T[i+1] - 2 T[i] + T[i-1]| / mean T", 4),
+    _percent("shimmer_local_pct", "Mean |A[i+1] - A[i]| / mean A, A being a cycle's amplitude", 2),
+    Column("shimmer_db", "Mean |20 log10(A[i+1] / A[i])|", "dB", needs_cycles(2)),
+    _percent("shimmer_apq3_pct", "Mean |A[i] - mean of A[i-1..i+1]| / mean A", 3),
+    _percent("shimmer_apq5_pct", "Mean |A[i] - mean of A[i-2..i+2]| / mean A", 5),
+    _percent("shimmer_apq11_pct", "Mean |A[i] - mean of A[i-5..i+5]| / mean A", 11),
+    _percent("shimmer_dda_pct", "Mean |A[i+1] - 2 A[i] + A[i-1]| / mean A", 3),
+    Column(
+        "hnr_db",
+        "Mean 10 log10(r / (1 - r)), r being the correlation of 17 ms with those a period later",
+        "dB",
+        _STEADY,
+    ),
+    Column(
+        "cpps_db",
+        "Mean height of the smoothed power cepstrum's peak (60-330 Hz) above its straight trend",
+        "dB",
+        f"{_STEADY}, and the setting cpps left on",
+    ),
+    Column("pitch_median_hz", "Median F0 of the voiced frames", "Hz", _VOICED),
+    Column("pitch_mean_hz", "Mean F0 of the voiced frames", "Hz", _VOICED),
+    Column("pitch_sd_hz", "Standard deviation of F0", "Hz", "two voiced frames"),
+    Column("pitch_min_hz", "Lowest F0", "Hz", _VOICED),
+    Column("pitch_max_hz", "Highest F0", "Hz", _VOICED),
+    Column("pitch_range_st", "12 log2(95th / 5th percentile of F0)", "semitones", _VOICED),
+    Column(
+        "voice_breaks",
+        "Gaps in voicing that part two cycles by more than 1.25 / f0_min",
+        "",
+        _VOICED,
+        "amount",
+    ),
+    Column("voice_breaks_pct", "Their length / the time from first to last voicing", "%", _VOICED),
+)
+
+
+class _Pitch:
+    """Statistics of F0. Quantiles come from a histogram, and are right to half a cent."""
+
+    BINS_PER_OCTAVE = 1200
+
+    def __init__(self) -> None:
+        self._moments, self._lowest, self._highest = Moments(), inf, 0.0
+        self._bins = np.empty(0)
+        self._counts: NDArray[Any] = np.empty(0)
+
+    def add(self, f0: NDArray[np.float64]) -> None:
+        self._moments.add(f0)
+        self._lowest, self._highest = min(self._lowest, f0.min()), max(self._highest, f0.max())
+        bins = np.concatenate([self._bins, np.rint(self.BINS_PER_OCTAVE * np.log2(f0))])
+        first = bins.min()
+        weights = np.concatenate([self._counts, np.ones(len(f0))])
+        self._counts = np.bincount((bins - first).astype(np.intp), weights)
+        self._bins = first + np.arange(len(self._counts))
+
+    def values(self) -> list[float]:
+        if not self._highest:
+            return [nan] * 6
+        below = self._counts.cumsum()
+        found = self._bins[below.searchsorted(below[-1] * np.array([0.05, 0.5, 0.95]))]
+        lowest, highest = float(self._lowest), float(self._highest)
+        low, median, high = (
+            min(max(2 ** (cents / self.BINS_PER_OCTAVE), lowest), highest)
+            for cents in found.tolist()
+        )
+        mean, sd = self._moments.functionals()[:2, 0].tolist()
+        return [median, mean, sd, lowest, highest, 12 * log2(high / low)]
+
+
+class _Breaks:
+    """Gaps between voiced runs, measured from the last cycle before to the first one after."""
+
+    def __init__(self, f0_min: float) -> None:
+        self._longest_period = 1.25 / f0_min
+        self._count, self._seconds = 0, 0.0
+        self._first = self._stop = self._last_period = nan
+
+    def add(self, batch: Batch) -> None:
+        offset, runs = batch.frames.start, batch.voiced_runs
+        last_f0 = batch.frames.f0[runs[:, 1] - 1].tolist()
+        for (start, stop), f0 in zip((runs + offset).tolist(), last_f0, strict=True):
+            gap = (start - self._stop) / FRAME_RATE + self._last_period
+            if gap > self._longest_period and start > self._stop:
+                self._count, self._seconds = self._count + 1, self._seconds + gap
+            self._first = min(start, self._first)
+            self._stop, self._last_period = stop, 1 / f0
+
+    def values(self) -> list[float]:
+        voicing = (self._stop - self._first) / FRAME_RATE
+        return [float(self._count), 100 * self._seconds / voicing] if voicing > 0 else [nan, nan]
+
+
+class VoiceReport(FeatureSet):
+    revision = 1
+    columns = COLUMNS
+
+    def __init__(self, settings: Settings) -> None:
+        super().__init__(settings)
+        self._perturbation, self._hnr, self._cpps = Perturbation(), Moments(), Moments()
+        self._pitch, self._breaks = _Pitch(), _Breaks(settings.f0_min)
+
+    def add(self, batch: Batch) -> None:
+        if not len(batch.voiced_runs):
+            return
+        self._perturbation.add(batch)
+        self._pitch.add(batch.frames.f0[batch.frames.voiced])
+        self._breaks.add(batch)
+        filtered = self.settings.enhance or self.settings.band is not None
+        self._hnr.add(harmonics_to_noise(batch, filtered=filtered))
+        if self.settings.cpps:
+            self._cpps.add(_cpps(batch.shared(steady_voice)))
+
+    def values(self, totals: Totals) -> list[float]:
+        mean = {name: row[0] for name, row in self._perturbation.functionals().items()}
+        return [
+            mean["jitter"],
+            mean["jitter"] / 100 * mean["period"] * 1e6,
+            mean["rap"],
+            mean["ppq5"],
+            3 * mean["rap"],
+            mean["shimmer"],
+            mean["shimmer_db"],
+            mean["apq3"],
+            mean["apq5"],
+            mean["apq11"],
+            3 * mean["apq3"],
+            *(float(moments.functionals()[0, 0]) for moments in (self._hnr, self._cpps)),
+            *self._pitch.values(),
+            *self._breaks.values(),
+        ]
+
+
+def _cpps(voice: SteadyVoice) -> NDArray[np.float64]:
+    """Let one frame stand for the two to four around it: its window is 100 ms long."""
+    frames = voice.usable.nonzero()[0]
+    step = min(max(len(frames) // 50, 2), 4)
+    middles = np.minimum(np.arange(step // 2, len(frames) + step // 2, step), len(frames) - 1)
+    return cepstral_prominence(voice, frames[middles]).repeat(step)[: len(frames)]

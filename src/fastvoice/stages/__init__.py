@@ -1,1 +1,0 @@
-"""Streaming stages: each has `push` and `finish` and holds bounded state."""

@@ -1,0 +1,142 @@
+"""The report of a study: its verdict and confounds first, then its tables and plots."""
+
+from typing import Any
+
+from fastvoice.study import Study
+from fastvoice.study.confounds import describe_confound
+from fastvoice.workflows.report.classification import classification_sections
+from fastvoice.workflows.report.page import (
+    Html,
+    bullets,
+    figure_of,
+    folded,
+    join,
+    number,
+    page,
+    small,
+    table,
+    tag,
+)
+from fastvoice.workflows.report.severity import severity_sections
+
+_TILES = {
+    "spearman": "Spearman",
+    "pearson": "Pearson",
+    "rmse": "RMSE",
+    "baseline_rmse": "baseline RMSE",
+    "auc": "AUC",
+    "accuracy": "accuracy",
+    "uar": "unweighted average recall",
+    "kappa": "Cohen's kappa",
+}
+
+
+def study_page(study: Study) -> str:
+    results = study.results
+    is_severity, headline = results["study"] == "severity", results["headline"]
+    trusted = headline["beats_baseline"] and not results["confounds"]
+    claim, _, rest = results["verdict"].partition(". ")
+    simulated = "These voices are simulated. The figures say nothing about real patients."
+    return page(
+        f"{'Simulated: ' * results['simulated']}{'Estimating' if is_severity else 'Classifying'} "
+        f"{results['target']} from the voice",
+        tag(
+            "div",
+            tag("strong", f"{claim}."),
+            tag("p", rest),
+            style=f"box verdict{' good' * trusted}",
+        ),
+        tag("p", simulated, style="box warning") if results["simulated"] else None,
+        _findings(results),
+        _tiles(headline),
+        _validation(headline),
+        *(severity_sections if is_severity else classification_sections)(study),
+        _confound_checks(results["confound_checks"]),
+        _data(results),
+    )
+
+
+def _findings(results: dict[str, Any]) -> Html:
+    if results["confound_checks"] is None:
+        return tag("p", "The confound check was turned off.", style="box warning")
+    if found := results["confounds"]:
+        warning = (
+            f"{results['target']} is also predicted by things that are not the voice, so the "
+            "model may have learned these instead:"
+        )
+        items = bullets(map(describe_confound, found))
+        return tag("div", tag("b", "Confounds: "), warning, items, style="box warning")
+    blind = [c["name"] for c in results["confound_checks"] if c["status"] == "not assessable"]
+    caveat = f" Not assessable: {', '.join(dict.fromkeys(blind))}." if blind else ""
+    return tag("p", f"No confound was found.{caveat}", style="box")
+
+
+def _tiles(headline: dict[str, Any]) -> Html:
+    def tile(name: str) -> Html:
+        span = "{} to {}".format(*map(number, headline[f"{name}_interval"]))
+        return tag("div", small(_TILES[name]), tag("b", number(headline[name])), small(span))
+
+    return tag("div", *(tile(name) for name in _TILES if name in headline), style="tiles")
+
+
+def _validation(headline: dict[str, Any]) -> Html:
+    text = (
+        f"Validation: {headline['validation']}. No speaker is ever on both sides, and the headline "
+        "set-up was fixed in advance. Ranges are 95% intervals from resampling speakers."
+    )
+    if test := headline["permutation"]:
+        text += (
+            f" A permutation test with {test['permutations']} shuffles gives p = {test['p']:.3g}."
+        )
+    return tag("p", text)
+
+
+def _confound_checks(checks: list[dict[str, Any]] | None) -> Html | None:
+    if checks is None:
+        return None
+    merit = "auc" if any("auc" in check for check in checks) else "spearman"
+    rows = (
+        [
+            check["name"],
+            check["table"],
+            check["status"] + (f": {check['reason']}" if "reason" in check else ""),
+            figure_of(check, merit),
+            f"{check['p_holm']:.2g}" if "p" in check else "",
+        ]
+        for check in checks
+    )
+    alone = "AUC alone" if merit == "auc" else "Spearman alone"
+    return join(
+        [
+            tag("h2", "Confound check"),
+            table(["suspect", "table", "finding", alone, "p (Holm)"], rows),
+            small(
+                "Each p comes from shuffling the target among speakers. The figure beside it is "
+                "that of a cross-validated linear model which sees the suspect and nothing else."
+            ),
+        ]
+    )
+
+
+def _data(results: dict[str, Any]) -> Html:
+    features = results["features"]
+    rows = (
+        [
+            role,
+            *(data[key] for key in ("name", "speakers", "visits", "rows")),
+            sum(data["rows_left_out"].values()),
+            len(data["tasks"]),
+            "{:g} to {:g} Hz".format(*data["band_hz"]) if data["band_hz"] else "unknown",
+        ]
+        for role, data in results["data"].items()
+    )
+    left_out = [f"{why}: {', '.join(names)}" for why, names in features["left_out"].items()]
+    return join(
+        [
+            tag("h2", "Data"),
+            table(["", "table", "speakers", "visits", "rows", "left out", "tasks", "band"], rows),
+            bullets(results["notes"]),
+            folded(f"The {len(features['used'])} features", small(", ".join(features["used"]))),
+            folded("Columns that are not features", bullets(left_out)) if left_out else None,
+        ]
+    )

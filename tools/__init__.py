@@ -1,0 +1,1 @@
+"""What maintainers run: pinning the values, and training the pitch tracker."""

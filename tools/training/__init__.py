@@ -1,0 +1,1 @@
+"""Train the pitch tracker's scorer: `python -m tools.training`."""
