@@ -1,0 +1,104 @@
+"""The simulated takes whose values are pinned. Changing one changes what a revision means."""
+
+from dataclasses import replace
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy import signal
+
+import fastvoice as fv
+from fastvoice import simulate
+from fastvoice.simulate import VOWELS, Voice
+
+RATE = 16_000
+MAN = Voice(112, jitter_pct=0.5, shimmer_pct=3, hnr_db=26)
+WOMAN = Voice(215, jitter_pct=0.8, shimmer_pct=5, hnr_db=20, formants=VOWELS["e"], aspirated=True)
+HOARSE = Voice(150, jitter_pct=2.5, shimmer_pct=22, hnr_db=9, vibrato_pct=3, formants=VOWELS["o"])
+
+
+class Take(NamedTuple):
+    samples: np.ndarray
+    rate: int = RATE
+    options: dict | None = None
+
+
+def noisy(samples, snr_db):
+    noise = signal.lfilter([1], [1, -0.8], np.random.default_rng(7).standard_normal(len(samples)))
+    return Take(samples + noise * samples.std() / noise.std() * 10 ** (-snr_db / 20))
+
+
+def telephone(samples):
+    band = signal.butter(8, (300, 3400), "bandpass", fs=RATE, output="sos")
+    return Take(signal.resample_poly(signal.sosfilt(band, samples), 1, 2), RATE // 2)
+
+
+def in_three_channels():
+    tasks = {
+        "vowel": lambda voice, seed: simulate.vowel(2, voice, seed=seed, silence=0.4, snr_db=50),
+        "speech": lambda voice, seed: simulate.speech(5, voice, seed=seed),
+        "syllables": lambda voice, seed: simulate.syllables(
+            4 + seed, 3, voice, seed=seed, irregularity_pct=4 * seed, drift_hz_per_s=-0.1 * seed
+        ),
+    }
+    for task, say in tasks.items():
+        for seed, (name, voice) in enumerate({"man": MAN, "woman": WOMAN}.items(), 1):
+            samples = say(voice, seed).samples
+            yield f"{task}_{name}_clean", Take(samples)
+            yield f"{task}_{name}_noisy", noisy(samples, 20 - 6 * seed)
+            yield f"{task}_{name}_telephone", telephone(samples)
+
+
+def at_the_rules_edges():
+    """Takes that reach the rules which ordinary ones never meet."""
+    yield "vowel_hoarse", Take(simulate.vowel(3, HOARSE, seed=3, silence=0.3, snr_db=40).samples)
+    yield "vowel_long", Take(simulate.vowel(12, replace(MAN, vibrato_pct=2), seed=4).samples)
+    wide = simulate.speech(4, WOMAN, sample_rate=44_100, seed=5)
+    yield "speech_44100", Take(wide.samples, 44_100)
+
+    clicked = simulate.vowel(4, MAN, seed=6, silence=0.3, snr_db=50).samples.copy()
+    clicked[RATE // 2 : 4 * RATE : RATE // 4] += np.geomspace(0.05, 1.5, 14)
+    yield "vowel_clicks", Take(clicked)
+
+    loud = simulate.speech(4, MAN, seed=7).samples
+    yield "speech_clipped", Take(np.clip(loud, -0.2, 0.2))
+
+    steps = [replace(MAN, f0_hz=hz) for hz in (100, 122, 155, 205, 290)]
+    notes = [simulate.vowel(0.4, voice, seed=8).samples for voice in steps]
+    yield "vowel_pitch_breaks", Take(np.concatenate(notes))
+
+    train = simulate.syllables(5, 1, WOMAN, seed=9, snr_db=np.inf).samples
+    parts = []
+    for gain, rest_s in ((1, 1.0), (0.5, 1.15), (1, 1.4), (0.12, 1.8), (1, 0)):
+        parts += [gain * train, np.zeros(round(rest_s * RATE))]
+    yield "syllables_with_breaks", noisy(np.concatenate(parts), 45)
+
+    speech = noisy(simulate.speech(6, MAN, seed=10).samples, 12)
+    yield "speech_enhanced", speech._replace(options={"enhance": True})
+    yield "speech_banded", speech._replace(options={"band": (300, 3400)})
+
+
+def spectrogram_summary(take):
+    """Sum up the CNN's input, which is no column but has a revision too."""
+    found = fv.transition_spectrograms(take.samples, take.rate, **take.options or {})
+    summary = {"transitions_found": len(found)}
+    for kind in ("onset", "offset"):
+        images = found.spectrograms[found.kinds == kind].astype(float)
+        for band, rows in enumerate(np.split(np.arange(225), 5)):
+            for side, lags in (("before", slice(0, 8)), ("after", slice(9, 17))):
+                level = images[:, rows, lags].mean() if len(images) else np.nan
+                summary[f"transitions_{kind}_band{band}_{side}_db"] = level
+    return summary
+
+
+@cache
+def measure_takes():
+    """Give every value, with a row for each column and a column for each take."""
+    return pd.DataFrame(
+        {
+            name: dict(fv.extract(take.samples, take.rate, features="all", **take.options or {}))
+            | spectrogram_summary(take)
+            for name, take in [*in_three_channels(), *at_the_rules_edges()]
+        }
+    )
