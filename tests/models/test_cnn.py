@@ -99,14 +99,41 @@ def test_every_kernel_size_fits_its_layers(kernel_size):
     design = Design(kernel_size, maps=8)
     for image in [(225, 17), (8, 6), (1, 1)]:
         batch = np.ones((2, *image), np.float32), np.array([0, 2])
-        weights = cnn._backend().train(design, design.shapes(image, 3), lambda b=batch: b, 1, 0)
-        assert next(cnn._backend().probabilities(weights, [batch[0]])).shape == (2, 3)
+        weights = cnn._backend().train(design, image, 3, lambda b=batch: b, 1, 0)
+        assert {name: array.shape for name, array in weights.items()} == design.shapes(image, 3)
+        found = next(cnn._backend().probabilities(design, image, weights, [batch[0]]))
+        assert found.shape == (2, 3)
+
+
+def test_every_tensor_follows_the_device_and_each_normalisation_has_a_weight(monkeypatch):
+    # CUDA cannot differentiate a normalisation that has a bias alone.
+    backend, meta, seen = cnn._backend(), torch.device("meta"), []
+
+    def batch_norm(x, mean, variance, weight, bias, *rest, real=torch.nn.functional.batch_norm):
+        seen.extend(tensor.device for tensor in (x, mean, variance, weight, bias))
+        return real(x, mean, variance, weight, bias, *rest)
+
+    def to_arrays(network):
+        return {tensor.device for tensor in network.state_dict().values()}
+
+    class Generator(torch.Generator):  # The meta device has none of its own.
+        def __new__(cls, device):
+            seen.append(device)
+            return super().__new__(cls)
+
+    monkeypatch.setattr(torch, "Generator", Generator)
+    monkeypatch.setattr(torch.nn.functional, "batch_norm", batch_norm)
+    monkeypatch.setattr(backend, "_device", lambda: meta)
+    monkeypatch.setattr(backend, "_to_arrays", to_arrays)
+    batch = np.ones((2, 9, 7), np.float32), np.array([0, 1])
+    assert backend.train(Design(), (9, 7), 2, lambda: batch, 2, 0) == {meta}
+    assert seen == [meta] * (1 + 2 * 4 * 5)
 
 
 def test_the_stored_first_layer_has_its_normalisation_folded_in():
     images = np.random.default_rng(0).normal(5, 3, (16, 15, 9)).astype(np.float32)
     design, batch = Design(learning_rate=0.0), (images, np.arange(16) % 2)
-    weights = cnn._backend().train(design, design.shapes((15, 9), 2), lambda: batch, 150, 0)
+    weights = cnn._backend().train(design, (15, 9), 2, lambda: batch, 150, 0)
     layer = (torch.from_numpy(weights[f"conv0_{part}"]) for part in ("weight", "bias"))
     maps = torch.nn.functional.conv2d(torch.from_numpy(images)[:, None], *layer, 2, 1).numpy()
     np.testing.assert_allclose(maps.mean(axis=(0, 2, 3)), 0, atol=0.01)

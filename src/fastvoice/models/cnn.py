@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from numbers import Integral
 from types import ModuleType
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -27,7 +27,7 @@ _SCORED = 64  # Transitions of each held-out recording that judge a trial.
 
 
 class TransitionCNN(ClassifierMixin, BaseEstimator):
-    """Classifies recordings from their onsets and offsets. Needs the `cnn` extra.
+    """Classify recordings from their onsets and offsets, as [1]_ does. Needs the `cnn` extra.
 
     `X` holds one array per recording, shaped (transitions, bins, frames), as
     `fastvoice.transition_spectrograms` gives. Training weighs classes equally, and speakers equally
@@ -35,15 +35,34 @@ class TransitionCNN(ClassifierMixin, BaseEstimator):
 
     Parameters
     ----------
-    trials : designs to try, each judged on a third of the training speakers; 0 takes the default
-    epochs : length of training. An epoch draws 16 transitions per speaker, and at least 384. A
+    trials : int
+        The designs to try, each judged on a third of the training speakers. 0 takes the default.
+    epochs : int
+        The length of training. An epoch draws 16 transitions per speaker, and at least 384. A
         network that costs `c` times the default trains for `epochs / sqrt(c)`.
-    random_state : seed of the search, the first weights, the batches and dropout
+    random_state : int
+        The seed of the search, the first weights, the batches and dropout.
 
     Attributes
     ----------
-    classes_ : the labels, in the order of the columns of `predict_proba`
-    best_params_ : kernel size, maps, dense units, learning rate and dropout of the network
+    classes_ : ndarray
+        The labels, in the order of the columns of `predict_proba`.
+    best_params_ : dict
+        The kernel size, maps, dense units, learning rate and dropout of the network.
+
+    References
+    ----------
+    .. [1] Arias-Vergara, Vásquez-Correa, Orozco-Arroyave, Klumpp and Nöth (2018), Unobtrusive
+       monitoring of speech impairments of Parkinson's disease patients through mobile devices.
+
+    Examples
+    --------
+    >>> from fastvoice.models import TransitionCNN
+    >>> takes = [simulate.speech(2, simulate.Voice(hnr_db=db), seed=db) for db in (8, 10, 28, 30)]
+    >>> X = [fv.transition_spectrograms(take.samples, 16000).spectrograms for take in takes]
+    >>> cnn = TransitionCNN(trials=0, epochs=1).fit(X, ["hoarse", "hoarse", "clear", "clear"])
+    >>> cnn.predict_proba(X).shape
+    (4, 2)
     """
 
     def __init__(self, trials: int = 6, epochs: int = 12, random_state: int = 0) -> None:
@@ -84,14 +103,14 @@ class TransitionCNN(ClassifierMixin, BaseEstimator):
         stacks = _checked(X, self._network.centre.shape)
         return self._network.pooled(stacks, _speakers(groups, stacks))
 
-    def predict(self, X: Sequence[ArrayLike], groups: ArrayLike | None = None) -> NDArray[Any]:
+    def predict(self, X: Sequence[ArrayLike], groups: ArrayLike | None = None) -> np.ndarray:
         """Give each recording's likeliest class."""
         probabilities = self.predict_proba(X, groups)
         if (missing := np.isnan(probabilities[:, 0])).any():
             raise ValueError(f"recording {missing.argmax()} has no voicing onset or offset")
         return self.classes_[probabilities.argmax(axis=1)]
 
-    def to_arrays(self) -> dict[str, NDArray[Any]]:
+    def to_arrays(self) -> dict[str, np.ndarray]:
         """Give the fitted model as arrays that `numpy.savez` stores without pickle."""
         check_is_fitted(self)
         network = self._network
@@ -100,10 +119,10 @@ class TransitionCNN(ClassifierMixin, BaseEstimator):
         return {name: np.asarray(value) for name, value in {**plain, **arrays}.items()}
 
     @classmethod
-    def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> Self:
+    def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> Self:
         """Rebuild a fitted model from `to_arrays`, refusing arrays that do not fit together."""
 
-        def stored(name: str, shape: tuple[int, ...] = (), kinds: str = "f") -> NDArray[Any]:
+        def stored(name: str, shape: tuple[int, ...] = (), kinds: str = "f") -> np.ndarray:
             array = np.asarray(arrays.get(name))
             if array.shape != shape or array.dtype.kind not in kinds:
                 raise ValueError(f"the CNN's {name} is missing, or has the wrong shape or type")
@@ -123,9 +142,10 @@ class TransitionCNN(ClassifierMixin, BaseEstimator):
         centre, scale = stored("centre", image).astype(np.float32), stored("scale").item()
         if scale <= 0:
             raise ValueError(f"the CNN's scale is {scale}, and must be positive")
-        shapes = Design(**model.best_params_).shapes(image, len(model.classes_))
+        design = Design(**model.best_params_)
+        shapes = design.shapes(image, len(model.classes_))
         weights = {name: stored(name, shape).astype(np.float32) for name, shape in shapes.items()}
-        model._network = _Network(centre, scale, weights)
+        model._network = _Network(design, centre, scale, weights)
         return model
 
     def _search(self, corpus: "_Corpus", folds: int) -> Design:
@@ -162,9 +182,9 @@ class TransitionCNN(ClassifierMixin, BaseEstimator):
         scale = float((images - centre).std()) or 1.0
         pace = min(1, math.sqrt(Design().cost(centre.shape) / design.cost(centre.shape)))
         steps = math.ceil(pace * self.epochs * max(len(set(corpus.speakers)), _FEWEST_STEPS))
-        shapes = design.shapes(centre.shape, int(corpus.classes.max()) + 1)
-        weights = _backend().train(design, shapes, draw, steps, int(self.random_state))
-        return _Network(centre, scale, weights)
+        classes, seed = int(corpus.classes.max()) + 1, int(self.random_state)
+        weights = _backend().train(design, centre.shape, classes, draw, steps, seed)
+        return _Network(design, centre, scale, weights)
 
 
 @dataclass(frozen=True)
@@ -192,6 +212,7 @@ class _Corpus:
 class _Network:
     """Trained weights, and the mean image and spread that standardise their input."""
 
+    design: Design
     centre: Floats
     scale: float
     weights: dict[str, Floats]
@@ -203,7 +224,7 @@ class _Network:
             for first in range(0, len(stack), _BATCH)
         ]
         batches = ((images - self.centre) / self.scale for _, images in pieces)
-        found = _backend().probabilities(self.weights, batches)
+        found = _backend().probabilities(self.design, self.centre.shape, self.weights, batches)
         sums = np.zeros((speakers.max(initial=0) + 1, len(self.weights["output_bias"])))
         for (speaker, _), probabilities in zip(pieces, found, strict=True):
             sums[speaker] += probabilities.sum(axis=0, dtype=np.float64)
@@ -229,7 +250,7 @@ def _checked(X: Sequence[ArrayLike], image: tuple[int, ...] | None = None) -> li
     return stacks
 
 
-def _one_each(name: str, values: ArrayLike, stacks: list[Floats]) -> NDArray[Any]:
+def _one_each(name: str, values: ArrayLike, stacks: list[Floats]) -> np.ndarray:
     if (array := np.asarray(values)).shape != (len(stacks),):
         raise ValueError(f"{name} is shaped {array.shape}, but there are {len(stacks)} recordings")
     return array
