@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from fastvoice.features.catalogue import revisions_of
 from fastvoice.settings import Settings
 from fastvoice.study import Validation
 
@@ -52,5 +53,10 @@ def with_recording_columns(table, seed=0):
 def as_extracted(table, high_hz=8000, rows=None, **settings):
     """Make a table look as if `extract` had measured it."""
     table = table.assign(bandwidth_low_hz=0, bandwidth_high_hz=high_hz)
-    table.attrs["provenance"] = {"settings": Settings.of(**settings).to_dict(), "rows": rows or {}}
+    settings = Settings.of(**settings)
+    table.attrs["provenance"] = {
+        "revisions": revisions_of(settings.features),
+        "settings": settings.to_dict(),
+        "rows": rows or {},
+    }
     return table

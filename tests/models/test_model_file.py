@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 from fastvoice.models import Model
+from fastvoice.models.conditions import TRANSITIONS
 from fastvoice.study import classify, predict_table, severity
 from tests.cohorts import QUICK, as_extracted, cohort
 
@@ -43,8 +44,8 @@ def test_a_saved_model_predicts_the_same_in_a_fresh_process(tmp_path):
     )
 
 
-@pytest.mark.parametrize("name", ["severity-v1.model", "svm-v1.model"])
-def test_a_stored_version_1_model_still_predicts_the_same(name):
+@pytest.mark.parametrize("name", ["severity-v1.model", "svm-v1.model", "svm-v2.model"])
+def test_a_stored_model_still_predicts_the_same(name):
     model = Model.load(STORED / name)
     expected = pd.DataFrame(EXPECTED[name])
     found = predict_table(model, STORED / "new.csv")
@@ -52,17 +53,38 @@ def test_a_stored_version_1_model_still_predicts_the_same(name):
     assert model.conditions.settings.f0_min == 70
 
 
+@pytest.mark.parametrize(
+    ("name", "revisions"),
+    [
+        ("severity-v1.model", {"voicing": 1, "nonlinear": 1}),
+        ("svm-v2.model", {"voicing": 1, "nonlinear": 1}),
+        ("cnn-v1.model", {TRANSITIONS: 1}),
+    ],
+)
+def test_a_stored_model_knows_its_revisions(name, revisions):
+    assert Model.load(STORED / name).conditions.revisions == revisions
+
+
+def test_a_model_of_0_1_0_predicts_from_tables_of_revision_1_alone():
+    model, new = Model.load(STORED / "svm-v1.model"), pd.read_csv(STORED / "new.csv")
+    options = "f0_min=70 f0_max=500 min_pause=0.14 formant_ceiling=5500"
+    same = predict_table(model, new.assign(measured_with=f"voicing:1 nonlinear:1 {options}"))
+    assert same.equals(predict_table(model, new.assign(status="ok", flags="")))
+    with pytest.raises(ValueError, match=r"nonlinear has revision 1.*fastvoice classify TABLE"):
+        predict_table(model, new.assign(measured_with=f"voicing:1 nonlinear:2 {options}"))
+
+
 def test_a_stored_version_1_cnn_still_predicts_the_same():
     pytest.importorskip("torch")
     spectrograms = 20 * np.sin(np.arange(2 * 225 * 17.0) ** 1.5).reshape(2, 1, 225, 17) - 30
     found = Model.load(STORED / "cnn-v1.model").estimator.predict_proba(spectrograms)
-    np.testing.assert_allclose(found, EXPECTED["cnn-v1.model"], atol=1e-4)
+    np.testing.assert_allclose(found, EXPECTED["cnn-v1.model"], atol=1e-5)
 
 
 @pytest.mark.parametrize(
     ("header", "arrays", "message"),
     [
-        ({"format_version": 2}, {}, "format version 2.*upgrade"),
+        ({"format_version": 3}, {}, "format version 3.*upgrade"),
         ({"format": "other"}, {}, "another kind of file"),
         ({"features": ["rpde"]}, {}, "shape"),
         ({"errors": {}}, {}, "lacks 'all_tasks'"),

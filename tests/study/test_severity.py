@@ -161,7 +161,7 @@ def test_across_corpora_in_the_papers_four_set_ups():
         (as_extracted(cohort(1, prefix="S")), "both tables have the speakers S00"),
         (as_extracted(cohort(1, prefix="x"), 4000), "voicing,nonlinear --band 0-3600$"),
         (as_extracted(cohort(1, prefix="x"), 3400, band=(0, 3400)), "--band 0-3400$"),
-        (as_extracted(cohort(1, prefix="x"), f0_max=400), "f0_max is 500.0 in the training data"),
+        (as_extracted(cohort(1, prefix="x"), f0_max=400), "f0_max is .* and 400.0 in the test"),
         (as_extracted(cohort(1, prefix="x"), rows={"window": 1}), "window is None"),
         (cohort(1, prefix="x").assign(sample_rate=8000), "bandwidths differ"),
         (cohort(1, prefix="x").drop(columns="rpde"), "lacks the features rpde; run fastvoice"),

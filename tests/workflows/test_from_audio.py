@@ -1,6 +1,7 @@
 """The commands from end to end, on simulated recordings."""
 
 import json
+from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -87,6 +88,9 @@ def test_the_cnn_finds_a_planted_effect_and_is_saved(clinic, tmp_path, target, c
     assert study.results["headline"]["classifier"] == "cnn"
     assert study.results["headline"]["auc"] > 0.8
     study.model.save(tmp_path / "model")
+    later = mock.patch("fastvoice.study.table.TRANSITIONS_REVISION", 99)
+    with later, pytest.raises(ValueError, match=r"input has revision.*--cnn"):
+        predict(tmp_path / "model", clinic.parent / "read_text" / "c01.wav")
     again = predict(tmp_path / "model", clinic).set_index("speaker")
     held_out = study.predictions.set_index("speaker").filter(like="score_")
     np.testing.assert_allclose(again.loc[held_out.index, held_out.columns], held_out, atol=1e-5)

@@ -1,16 +1,16 @@
 """How a table's recordings were made and measured, and whether two tables can be compared."""
 
 import shlex
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field, fields, replace
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, fields, replace
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from fastvoice.models.rows import Floats
-from fastvoice.settings import Settings
+from fastvoice.features.catalogue import set_class
+from fastvoice.models.rows import Floats, Mask
+from fastvoice.settings import SETS, Feature, Settings, installed_sets
 
 Band = tuple[float, float]
 
@@ -21,6 +21,12 @@ LOW_EDGE_HZ = 150.0
 # A channel fades before its limit, so a band that two channels share ends a little below it.
 USABLE_SHARE = 0.9
 ROW_OPTIONS = ("window", "hop", "speech_tier", "interval_tier")
+# The sets of 0.1.0, which wrote no revisions: all of these were at their first.
+FIRST_SETS = (
+    *("voicing", "nonlinear", "voice_report", "phonation"),
+    *("articulation", "prosody", "timing", "recording"),
+)
+TRANSITIONS = "the CNN's input"  # Among the revisions. No set can have this name.
 # The others only decide which columns there are, or describe the files.
 _COMPARED = [f.name for f in fields(Settings) if f.name not in ("features", "cpps", "channel")]
 
@@ -31,16 +37,38 @@ class Conditions:
 
     Attributes
     ----------
-    settings : the settings of `extract`
+    settings : the settings of `extract`, with only such sets as can be measured here
     rows : those of its `ROW_OPTIONS` that were set
     band : the median limits of the recordings' bandwidth, in Hz
     narrowest : the limits that nine recordings in ten reach
+    revisions : of each set whose columns are used. Another tool's table has none.
     """
 
     settings: Settings | None = None
-    rows: Mapping[str, Any] = field(default_factory=dict)
+    rows: Mapping[str, float | str] = field(default_factory=dict)
     band: Band | None = None
     narrowest: Band | None = None
+    revisions: Mapping[str, int] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, revisions: Mapping[str, int], options: Mapping[str, Any]) -> Self:
+        """Read stored settings and row options. Their sets need not be installed."""
+        names = {one.name for one in fields(Settings)} - {"features"}
+        settings = Settings(**{name: options[name] for name in names & options.keys()})
+        rows = {name: options[name] for name in ROW_OPTIONS if options.get(name)}
+        return cls(settings, rows, revisions=dict(revisions)).with_sets(revisions)
+
+    def with_sets(self, sets: Iterable[Feature]) -> Self:
+        """Measure these sets: those of them that are classes, ours or installed."""
+        if not self.settings:
+            return self
+        found = [one for one in sets if _is_measurable(one)]
+        return replace(self, settings=replace(self.settings, features=(*found,) or ("voicing",)))
+
+    def current_revisions(self) -> dict[str, int]:
+        """Give the revisions at which this release would measure the sets of `settings`."""
+        sets = map(set_class, (*(self.settings or Settings()).features, "recording"))
+        return {one.name: one.revision for one in sets}
 
     def measured(self, table: pd.DataFrame) -> Self:
         """Add the bandwidth that these rows show."""
@@ -52,7 +80,7 @@ class Conditions:
         highs = np.quantile(high[known], [0.5, 0.1], method="lower").tolist()
         return replace(self, band=(lows[0], highs[0]), narrowest=(lows[1], highs[1]))
 
-    def narrower_rows(self, table: pd.DataFrame) -> NDArray[np.bool_]:
+    def narrower_rows(self, table: pd.DataFrame) -> Mask:
         """Mark the rows of another table that clearly lack part of the band."""
         if self.narrowest is None:
             return np.zeros(len(table), bool)
@@ -78,25 +106,48 @@ class Conditions:
                 f"in {theirs}. Extract both corpora within the band that they share, and train on "
                 f"that: {self.command(band=band)}"
             )
-        mine, others = self._options(), other._options()
-        differences = [
-            f"{name} is {mine[name]} in {ours} and {others[name]} in {theirs}"
-            for name in (*_COMPARED, "window", "speech_tier")
-            if mine[name] != others[name]
-            and ((other.settings and self.settings) or (name == "band" and band))
-            and (name != "noise" or mine["enhance"])
-            and not (name == "speech_tier" and mine[name] and others[name])
-        ]
+        if differences := self.other_revisions(other, f"in {ours}", f"in {theirs}"):
+            raise ValueError(
+                f"the definitions differ: {'; '.join(differences)}. Extract both with one "
+                f"release: {self.command()}"
+            )
+        differences = self.other_settings(other, f"in {ours}", f"in {theirs}")
+        if band and not other.settings:  # It has a wider band, and nothing says that it was cut.
+            differences = [f"band is {band} in {ours} and None in {theirs}"]
         if differences:
             raise ValueError(
                 f"the settings differ: {'; '.join(differences)}. "
                 f"Extract {theirs} again: {self.command()}"
             )
 
+    def other_revisions(self, other: Self, here: str, there: str) -> list[str]:
+        """Describe each set that the two have at different revisions."""
+        return [
+            f"{name} has revision {revision} {here} and {other.revisions[name]} {there}"
+            for name, revision in self.revisions.items()
+            if other.revisions.get(name, revision) != revision
+        ]
+
+    def other_settings(self, other: Self, here: str, there: str) -> list[str]:
+        """Describe each setting that changes values, where both are known and they differ."""
+        if not (self.settings and other.settings):
+            return []
+        mine, theirs = self._options(), other._options()
+        names = [name for name in (*_COMPARED, "window") if name != "noise" or mine["enhance"]]
+        if not (mine["speech_tier"] and theirs["speech_tier"]):  # A tier may have any name.
+            names.append("speech_tier")
+        return [
+            f"{name} is {mine[name]} {here} and {theirs[name]} {there}"
+            for name in names
+            if mine[name] != theirs[name]
+        ]
+
     def command(self, **changes: Any) -> str:
         """Write the command that extracts under these conditions."""
         options, usual = self._options() | changes, type(self)()._options()
-        words = ["fastvoice extract INPUT -o TABLE --features", ",".join(options["features"])]
+        sets = [name for name in self.revisions if name not in ("recording", TRANSITIONS)]
+        sets = sets or (self.settings or Settings()).to_dict()["features"]
+        words = ["fastvoice extract INPUT -o TABLE --features", shlex.quote(",".join(sets))]
         for name in (*_COMPARED, *ROW_OPTIONS):
             value, flag = options[name], f"--{name.replace('_', '-')}"
             if value != usual[name]:
@@ -105,7 +156,11 @@ class Conditions:
         return " ".join(words)
 
     def _options(self) -> dict[str, Any]:
-        return asdict(self.settings or Settings()) | {n: self.rows.get(n) for n in ROW_OPTIONS}
+        return vars(self.settings or Settings()) | {n: self.rows.get(n) for n in ROW_OPTIONS}
+
+
+def _is_measurable(feature: Feature) -> bool:
+    return not isinstance(feature, str) or feature in SETS or feature in installed_sets()
 
 
 def _span(band: Band) -> str:
@@ -119,7 +174,7 @@ def _edges(table: pd.DataFrame) -> tuple[Floats, Floats]:
     return np.nan_to_num(low).round(), np.where(np.isnan(high), rate / 2, high).round()
 
 
-def _narrower(low: Floats | float, high: Floats | float, band: Band) -> NDArray[np.bool_]:
+def _narrower(low: Floats | float, high: Floats | float, band: Band) -> Mask:
     return np.logical_or(
         high < HIGH_EDGE_RATIO * min(band[1], FULL_BAND_HZ), low > band[0] + LOW_EDGE_HZ
     )

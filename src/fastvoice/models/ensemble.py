@@ -1,22 +1,27 @@
 """The 2017 paper's ensemble: a regressor per task, averaged per speaker."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
-from numpy.typing import NDArray
-from sklearn.base import BaseEstimator, RegressorMixin, clone
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.linear_model import Ridge
+from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from fastvoice.errors import unknown_name
 from fastvoice.models.correlation import significant_tasks
+from fastvoice.models.foreign import fit_weighted
 from fastvoice.models.network import Layers, Problem, SmallNetwork
 from fastvoice.models.ridge import solve_ridge
 from fastvoice.models.rows import (
     Floats,
     Indices,
     Keys,
+    Mask,
+    Rows,
     Scaler,
     combine,
     equal_shares,
@@ -43,7 +48,7 @@ class Member:
     scaler: Scaler
     offset: float
     spread: float
-    regressor: Any
+    regressor: Layers | BaseEstimator
 
 
 class Estimate(NamedTuple):
@@ -51,8 +56,8 @@ class Estimate(NamedTuple):
 
     offset: Floats  # The training mean of the row's group.
     effect: Floats  # What the features add to it.
-    fell_back: NDArray[np.bool_]  # The row's own group has no regressor.
-    counted: NDArray[np.bool_]  # The row enters its visit's average.
+    fell_back: Mask  # The row's own group has no regressor.
+    counted: Mask  # The row enters its visit's average.
     visit: Indices
 
     def per_visit(self, values: Floats) -> Floats:
@@ -61,7 +66,7 @@ class Estimate(NamedTuple):
 
 
 class TaskEnsemble(RegressorMixin, BaseEstimator):
-    """Predict a score with one regressor per group of rows, and average per speaker.
+    """Predict a score with one regressor per group of rows, and average per speaker, as in [1]_.
 
     `X` is a DataFrame of features that may also hold the columns `speaker`, `visit`, `task` and
     `sex`, or else a plain array. A missing value takes its group's training mean. A row whose
@@ -70,16 +75,40 @@ class TaskEnsemble(RegressorMixin, BaseEstimator):
 
     Parameters
     ----------
-    regressor : any scikit-learn regressor; None is `SmallNetwork`, the paper's
-    setup : "pooled", "task", "sex" or "sex_task": what gets a regressor of its own
-    select_tasks : whether to average only the tasks that correlate significantly with the score
-        among the training speakers. A visit that has none of them averages the rows it has.
-    min_speakers : the fewest training speakers for which a group gets its own regressor
+    regressor : scikit-learn regressor, optional
+        By default `SmallNetwork`, the paper's. Any other gets weights by which a speaker's takes
+        of a task count once, if it takes `sample_weight`.
+    setup : {"task", "pooled", "sex", "sex_task"}
+        What gets a regressor of its own.
+    select_tasks : bool
+        Whether to average only the tasks that correlate significantly with the score among the
+        training speakers. A visit that has none of them averages the rows that it has.
+    min_speakers : int
+        The fewest training speakers for which a group gets its own regressor.
+
+    Attributes
+    ----------
+    selected_tasks_ : list of str
+        The tasks that are averaged.
+
+    References
+    ----------
+    .. [1] Sztahó, Orozco-Arroyave and Vicsi (2017), Mono- and multilingual estimation of
+       Parkinson's disease severity using voiced ratio and nonlinear parameters.
+
+    Examples
+    --------
+    >>> from fastvoice.models import TaskEnsemble
+    >>> score = np.arange(20.0)
+    >>> vowel = pd.DataFrame({"speaker": range(20), "task": "vowel", "rpde": 0.3 + score / 50})
+    >>> X = pd.concat([vowel, vowel.assign(task="text", rpde=[0.4, 0.5] * 10)])
+    >>> TaskEnsemble().fit(X, np.tile(score, 2)).selected_tasks_
+    ['vowel']
     """
 
     def __init__(
         self,
-        regressor: Any = None,
+        regressor: BaseEstimator | None = None,
         setup: str = "task",
         select_tasks: bool = True,
         min_speakers: int = MIN_SPEAKERS,
@@ -89,22 +118,22 @@ class TaskEnsemble(RegressorMixin, BaseEstimator):
         self.select_tasks = select_tasks
         self.min_speakers = min_speakers
 
-    def __sklearn_tags__(self) -> Any:
+    def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
         return tags
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Rows, y: ArrayLike) -> Self:
         if self.setup not in SETUPS:
             raise unknown_name("set-up", self.setup, SETUPS)
-        values, y = validate_data(
+        values, score = validate_data(
             self, without_keys(X), y, dtype=float, y_numeric=True, ensure_all_finite="allow-nan"
         )
-        keys = Keys.of(X, len(y))
-        selected = significant_tasks(values, y, keys) if self.select_tasks else []
+        keys = Keys.of(X, len(score))
+        selected = significant_tasks(values, score, keys) if self.select_tasks else []
         self.selected_tasks_ = selected or sorted(set(keys.task))
 
-        groups = {("", ""): np.arange(len(y))}
+        groups = {("", ""): np.arange(len(score))}
         for split in SETUPS[self.setup][:-1]:
             for group, rows in _groups(keys, *split).items():
                 if len(np.unique(keys.speaker[rows])) >= self.min_speakers:
@@ -114,11 +143,11 @@ class TaskEnsemble(RegressorMixin, BaseEstimator):
         scalings, problems = [], []
         for rows in groups.values():
             scaler = Scaler.of(values[rows])
-            offset = float(np.average(y[rows], weights=weight[rows]))
-            spread = float(y[rows].std()) or 1.0
+            offset = float(np.average(score[rows], weights=weight[rows]))
+            spread = float(score[rows].std()) or 1.0
             scalings.append((scaler, offset, spread))
             problems.append(
-                Problem(scaler(values[rows]), (y[rows] - offset) / spread, weight[rows])
+                Problem(scaler(values[rows]), (score[rows] - offset) / spread, weight[rows])
             )
         self.members_ = {
             group: Member(*scaling, regressor)
@@ -128,16 +157,16 @@ class TaskEnsemble(RegressorMixin, BaseEstimator):
         }
         return self
 
-    def _solve(self, problems: list[Problem]) -> list[Any]:
+    def _solve(self, problems: list[Problem]) -> Sequence[Layers | BaseEstimator]:
         regressor = SmallNetwork() if self.regressor is None else self.regressor
         if isinstance(regressor, SmallNetwork):
             return regressor.solve(problems)
         if type(regressor) is Ridge and _is_plain(regressor):
             solved = (solve_ridge(x, y[:, None], w, regressor.alpha) for x, y, w in problems)
             return [Layers((weights,), (bias,)) for weights, bias in solved]
-        return [clone(regressor).fit(problem.inputs, problem.target) for problem in problems]
+        return [fit_weighted(regressor, *problem) for problem in problems]
 
-    def estimate(self, X: Any, *, setup: str | None = None, all_tasks: bool = False) -> Estimate:
+    def estimate(self, X: Rows, *, setup: str | None = None, all_tasks: bool = False) -> Estimate:
         """Predict each row, in parts.
 
         `setup` may be one that the fitted set-up falls back on, and `all_tasks` ignores the
@@ -168,7 +197,7 @@ class TaskEnsemble(RegressorMixin, BaseEstimator):
         np.maximum.at(best, keys.visit, rank)
         return Estimate(offset, effect, depth > 0, rank == best[keys.visit], keys.visit)
 
-    def predict(self, X: Any) -> Floats:
+    def predict(self, X: Rows) -> Floats:
         """Give each row the average of its speaker, or of its visit where `X` has visits."""
         estimate = self.estimate(X)
         return estimate.per_visit(estimate.offset + estimate.effect)[estimate.visit]
@@ -178,9 +207,14 @@ def _groups(keys: Keys, by_sex: bool, by_task: bool) -> dict[Group, Indices]:
     """Split the rows, leaving out those that lack what they would be split by."""
     blank = np.full(len(keys.task), "", dtype=object)
     sex, task = keys.sex if by_sex else blank, keys.task if by_task else blank
-    groups = {(sex[rows[0]], task[rows[0]]): rows for rows in rows_by(combine(sex, task)).values()}
-    return {key: rows for key, rows in groups.items() if tuple(map(bool, key)) == (by_sex, by_task)}
+    groups = {}
+    for rows in rows_by(combine(sex, task)).values():
+        its_sex, its_task = sex[rows[0]], task[rows[0]]
+        if bool(its_sex) == by_sex and bool(its_task) == by_task:
+            groups[its_sex, its_task] = rows
+    return groups
 
 
 def _is_plain(ridge: Ridge) -> bool:
-    return ridge.fit_intercept and not ridge.positive and np.ndim(ridge.alpha) == 0 < ridge.alpha
+    has_one_penalty = np.ndim(ridge.alpha) == 0 and ridge.alpha > 0
+    return has_one_penalty and ridge.fit_intercept and not ridge.positive

@@ -1,22 +1,23 @@
 """A trained model, and its file: a NumPy archive of plain numbers with a JSON header."""
 
 import json
+import shlex
 import zlib
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 from zipfile import BadZipFile, ZipFile
 
 import numpy as np
 
 from fastvoice import __version__
+from fastvoice.features.catalogue import set_columns
 from fastvoice.models import stored
-from fastvoice.models.conditions import ROW_OPTIONS, Band, Conditions
-from fastvoice.settings import Settings
+from fastvoice.models.conditions import FIRST_SETS, TRANSITIONS, Band, Conditions
 
-FORMAT, FORMAT_VERSION = "fastvoice-model", 1
+FORMAT, FORMAT_VERSION = "fastvoice-model", 2
 FILE_NAME = "model"
 LARGEST_BYTES = 1 << 30
 RANGES = ("all_tasks", "some_tasks", "other_tasks")
@@ -28,19 +29,37 @@ class Model:
 
     Attributes
     ----------
-    estimator : a fitted `TaskEnsemble`, `SpeakerSVM` or `TransitionCNN`
-    target : the column that it predicts
-    features : the columns that it reads, in order; none for the CNN, which reads spectrograms
-    tasks : the tasks that it was trained on
-    conditions : how its training recordings were made and measured
-    verdict : what its validation found, in a sentence
-    classes : the class names, the positive one last; empty for a score
-    errors : for a score, the error that 90% of held-out predictions stayed within: with all of
-        the selected tasks, with one of them, and with a row of any other task
-    simulated : whether it was trained on simulated voices
+    estimator : TaskEnsemble, SpeakerSVM or TransitionCNN
+        Fitted.
+    target : str
+        The column that it predicts.
+    features : tuple of str
+        The columns that it reads, in order; none for the CNN, which reads spectrograms.
+    tasks : tuple of str
+        The tasks that it was trained on.
+    conditions : Conditions
+        The `settings`, `revisions` and `band` (in Hz) of its training recordings.
+    verdict : str
+        What its validation found, in a sentence.
+    classes : tuple of str
+        The class names, the positive one last; empty for a score.
+    errors : dict of str to float
+        For a score, and in its unit, the error that 90% of held-out predictions stayed within:
+        with all of the selected tasks, with one of them, and with a row of any other task.
+    simulated : bool
+        Whether it was trained on simulated voices.
+
+    Examples
+    --------
+    >>> from fastvoice.models import Model
+    >>> from fastvoice.study import severity
+    >>> table = pd.DataFrame({"speaker": range(20), "rpde": np.linspace(0.3, 0.7, 20)})
+    >>> severity(table.assign(updrs=range(20)), "updrs").model.save("model")
+    >>> Model.load("model").features
+    ('rpde',)
     """
 
-    estimator: Any
+    estimator: stored.Estimator
     target: str
     features: tuple[str, ...]
     tasks: tuple[str, ...]
@@ -52,10 +71,22 @@ class Model:
 
     @property
     def can_be_saved(self) -> bool:
-        """False for a scikit-learn regressor other than ridge, which only a pickle could hold."""
+        """False for a scikit-learn estimator other than ridge, which only a pickle could hold."""
         return stored.can_pack(self.estimator)
 
+    def check_revisions(self, other: Conditions, where: str) -> None:
+        """Refuse values whose definitions are not those that the model learned from."""
+        if differences := self.conditions.other_revisions(other, "in the model", where):
+            study = "classify" if self.classes else "severity"
+            raise ValueError(
+                f"the definitions differ: {'; '.join(differences)}. Measure the recordings again "
+                f"with this release: {self.conditions.command()}. If the model is the older one, "
+                f"do so for its training recordings, and train again: fastvoice {study} TABLE "
+                f"--target {shlex.quote(self.target)}{'' if self.features else ' --cnn'} -o DIR"
+            )
+
     def save(self, path: str | PathLike[str]) -> None:
+        """Write the model as plain arrays and JSON, with no pickle."""
         description, arrays = stored.pack(self.estimator)
         settings = self.conditions.settings
         header = {
@@ -67,6 +98,7 @@ class Model:
             "features": self.features,
             "tasks": self.tasks,
             "settings": settings and settings.to_dict(),
+            "revisions": dict(self.conditions.revisions),
             "rows": dict(self.conditions.rows),
             "band": self.conditions.band,
             "narrowest_band": self.conditions.narrowest,
@@ -77,7 +109,7 @@ class Model:
         }
         text = np.frombuffer(json.dumps(header, allow_nan=False).encode(), np.uint8)
         with Path(path).open("wb") as file:
-            np.savez_compressed(file, header=text, **arrays)
+            np.savez_compressed(file, header=text, **arrays)  # type: ignore[arg-type]
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> Self:
@@ -100,29 +132,23 @@ class Model:
         raise ValueError(f"cannot use {path} as a fastvoice model: {cause}")
 
     @classmethod
-    def _of(cls, header: dict[str, Any], arrays: dict[str, Any]) -> Self:
+    def _of(cls, header: stored.Json, arrays: stored.Arrays) -> Self:
         if header["format"] != FORMAT:
             raise ValueError("it is another kind of file")
-        if header["format_version"] != FORMAT_VERSION:
+        if header["format_version"] not in range(1, FORMAT_VERSION + 1):
             raise ValueError(
                 f"it has format version {header['format_version']}, and this release reads "
-                f"{FORMAT_VERSION}; upgrade fastvoice"
+                f"up to {FORMAT_VERSION}; upgrade fastvoice"
             )
         features, classes = stored.names(header["features"]), stored.names(header["classes"])
         target, verdict = stored.names([header["target"], header["verdict"]])
-        settings = header["settings"]
         errors = {} if classes else {key: stored.number(header["errors"][key]) for key in RANGES}
         return cls(
             stored.unpack(header["estimator"], arrays, features, len(classes)),
             target,
             features,
             stored.names(header["tasks"]),
-            Conditions(
-                None if settings is None else Settings.of(**settings),
-                {name: header["rows"][name] for name in ROW_OPTIONS if name in header["rows"]},
-                _band(header["band"]),
-                _band(header["narrowest_band"]),
-            ),
+            _conditions(header, features),
             verdict,
             classes,
             errors,
@@ -130,7 +156,28 @@ class Model:
         )
 
 
-def _band(edges: Any) -> Band | None:
+def _conditions(header: stored.Json, features: tuple[str, ...]) -> Conditions:
+    settings = header["settings"]
+    if header["format_version"] > 1:
+        revisions = {name: int(stored.number(n, 1)) for name, n in header["revisions"].items()}
+    elif features:
+        used = set(features)
+        revisions = {
+            name: 1
+            for name in FIRST_SETS
+            if any(column.name in used for column in set_columns(name))
+        }
+    else:
+        revisions = {TRANSITIONS: 1}
+    conditions = Conditions(revisions=revisions)
+    if settings is not None:
+        conditions = Conditions.of(revisions, settings | header["rows"])
+    return replace(
+        conditions, band=_band(header["band"]), narrowest=_band(header["narrowest_band"])
+    )
+
+
+def _band(edges: list[float] | None) -> Band | None:
     if edges is None:
         return None
     low, high = map(stored.number, edges)

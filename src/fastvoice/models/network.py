@@ -8,14 +8,17 @@ network does not depend on which others are trained beside it.
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from fastvoice.models.rows import Floats, Scaler
+
+Singles = NDArray[np.float32]
 
 FIRST_STEP, LARGEST_STEP = 0.05, 0.5
 SPEED_UP, SLOW_DOWN = 1.2, 0.5
@@ -48,34 +51,55 @@ class SmallNetwork(RegressorMixin, BaseEstimator):
 
     Parameters
     ----------
-    units : the size of the hidden layer
-    penalty : the weight of the squared weights against the summed squared errors. Inputs are
-        divided by the root of their number, so one value suits 3 features or 500. The default
-        suits about 30 rows, and matters less as rows are added.
-    steps : full-batch steps of Rprop (Riedmiller and Braun, 1993)
-    random_state : the seed of the initial weights
+    units : int
+        The size of the hidden layer. [1]_ has five.
+    penalty : float
+        The weight of the squared weights against the summed squared errors. Inputs are divided by
+        the root of their number, so one value suits 3 features or 500. The default suits about 30
+        rows, and matters less as rows are added.
+    steps : int
+        Full-batch steps of Rprop (Riedmiller and Braun, 1993).
+    random_state : int, RandomState or None
+        The seed of the initial weights.
+
+    References
+    ----------
+    .. [1] Sztahó, Orozco-Arroyave and Vicsi (2017), Mono- and multilingual estimation of
+       Parkinson's disease severity using voiced ratio and nonlinear parameters.
+
+    Examples
+    --------
+    >>> from fastvoice.models import SmallNetwork
+    >>> X = np.linspace(-2, 2, 200)[:, None]
+    >>> SmallNetwork().fit(X, X[:, 0] ** 2).predict([[0], [1.5]]).round().astype(int)
+    array([0, 2])
     """
 
     def __init__(
-        self, units: int = 5, penalty: float = 3.0, steps: int = 120, random_state: Any = 0
+        self,
+        units: int = 5,
+        penalty: float = 3.0,
+        steps: int = 120,
+        random_state: int | np.random.RandomState | None = 0,
     ) -> None:
         self.units = units
         self.penalty = penalty
         self.steps = steps
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any) -> Self:
-        X, y = validate_data(self, X, y, dtype=float, y_numeric=True)
-        self.scaler_ = Scaler.of(X)
-        self.offset_, self.spread_ = float(y.mean()), float(y.std()) or 1.0
-        problem = Problem(self.scaler_(X), (y - self.offset_) / self.spread_, np.ones(len(y)))
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        values, score = validate_data(self, X, y, dtype=float, y_numeric=True)
+        self.scaler_ = Scaler.of(values)
+        self.offset_, self.spread_ = float(score.mean()), float(score.std()) or 1.0
+        target = (score - self.offset_) / self.spread_
+        problem = Problem(self.scaler_(values), target, np.ones(len(score)))
         (self.layers_,) = self.solve([problem])
         return self
 
-    def predict(self, X: Any) -> Floats:
+    def predict(self, X: ArrayLike) -> Floats:
         check_is_fitted(self)
-        X = validate_data(self, X, dtype=float, reset=False)
-        return self.offset_ + self.spread_ * self.layers_.predict(self.scaler_(X))
+        values = validate_data(self, X, dtype=float, reset=False)
+        return self.offset_ + self.spread_ * self.layers_.predict(self.scaler_(values))
 
     def solve(self, problems: Sequence[Problem]) -> list[Layers]:
         """Train one network per problem."""
@@ -106,13 +130,12 @@ class SmallNetwork(RegressorMixin, BaseEstimator):
         drawn = np.random.default_rng(seed).normal(0, INITIAL_SD, (rank + 2, units)).T
         start = np.tile(np.roll(drawn, -2, axis=1), (len(problems), 1, 1)).astype(np.float32)
         fitted, bias = _rprop(start, inputs, target, weight, self.penalty, self.steps)
-        return [
-            Layers(
-                (axis @ unit[:, : axis.shape[1]].T, unit[:, -1:].copy()),
-                (unit[:, -2].copy(), last),
-            )
-            for axis, unit, last in zip(axes, fitted.astype(float), bias.astype(float), strict=True)
-        ]
+        solved = []
+        for axis, unit, last in zip(axes, fitted.astype(float), bias.astype(float), strict=True):
+            hidden_weights = axis @ unit[:, : axis.shape[1]].T
+            hidden_biases, output_weights = unit[:, -2].copy(), unit[:, -1:].copy()
+            solved.append(Layers((hidden_weights, output_weights), (hidden_biases, last)))
+        return solved
 
 
 def _principal_axes(inputs: Floats) -> Floats:
@@ -129,14 +152,15 @@ def _principal_axes(inputs: Floats) -> Floats:
 
 
 def _rprop(
-    units: Any, inputs: Any, target: Any, weight: Any, penalty: float, steps: int
-) -> tuple[Any, Any]:
+    units: Singles, inputs: Singles, target: Singles, weight: Singles, penalty: float, steps: int
+) -> tuple[Singles, Singles]:
     """Minimise the weighted squared errors plus `penalty` times the squared weights."""
     share = weight / weight.sum(axis=2, keepdims=True)
     by_row = np.ascontiguousarray(inputs.mT)
-    step, gradient, before = np.full_like(units, FIRST_STEP), np.empty_like(units), 0 * units
+    step = np.full_like(units, FIRST_STEP)
+    gradient, before = np.empty_like(units), np.zeros_like(units)
 
-    def forward() -> tuple[Any, Any, Any]:
+    def forward() -> tuple[Singles, Singles, Singles]:
         hidden = np.tanh(units[:, :, :-1] @ inputs)
         error = units[:, :, -1:].mT @ hidden - target
         bias = -(error @ share.mT)  # The unpenalised output bias has a closed form.

@@ -1,15 +1,17 @@
 """What estimators do to the rows of a table before they learn from them."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self, TypeAlias
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
 Names = NDArray[np.object_]
+Mask = NDArray[np.bool_]
+Rows: TypeAlias = pd.DataFrame | ArrayLike  # Features; a DataFrame may also hold the `KEYS`.
 
 KEYS = ("speaker", "visit", "task", "sex")
 # One wild value, such as a jitter of 40 standard deviations, must not decide a prediction.
@@ -26,11 +28,11 @@ class Keys:
     sex: Names
 
     @classmethod
-    def of(cls, X: Any, n_rows: int) -> Self:
+    def of(cls, X: Rows, n_rows: int) -> Self:
         """Read the key columns of a DataFrame. Without them, each row is a speaker."""
-        given = X.columns if isinstance(X, pd.DataFrame) else ()
+        given = X if isinstance(X, pd.DataFrame) else pd.DataFrame()
         names = {
-            key: X[key].astype("string").to_numpy(dtype=object, na_value="")
+            key: given[key].astype("string").to_numpy(dtype=object, na_value="")
             if key in given
             else np.full(n_rows, "", dtype=object)
             for key in KEYS
@@ -39,11 +41,11 @@ class Keys:
         return cls(speaker, combine(speaker, names["visit"]), names["task"], names["sex"])
 
 
-def without_keys(X: Any) -> Any:
+def without_keys(X: Rows) -> Rows:
     return X.drop(columns=list(KEYS), errors="ignore") if isinstance(X, pd.DataFrame) else X
 
 
-def combine(first: NDArray[Any], second: NDArray[Any]) -> Indices:
+def combine(first: np.ndarray, second: np.ndarray) -> Indices:
     """Number the distinct pairs of two columns from 0, in order of appearance."""
     return pd.factorize(pd.factorize(first)[0] * len(first) + pd.factorize(second)[0])[0]
 
@@ -53,7 +55,7 @@ def first_rows(group: Indices) -> Indices:
     return np.unique(group, return_index=True)[1]
 
 
-def rows_by(names: NDArray[Any]) -> dict[Any, Indices]:
+def rows_by(names: np.ndarray) -> dict[str, Indices]:
     """Give the rows at which each distinct value stands."""
     codes, values = pd.factorize(names)
     order = np.argsort(codes, kind="stable")

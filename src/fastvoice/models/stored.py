@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from math import isfinite
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -13,15 +13,23 @@ from fastvoice.models.rows import Floats, Scaler
 from fastvoice.models.speaker_svm import SpeakerSVM
 from fastvoice.models.svm import SearchedSVM
 
-Packed = tuple[dict[str, Any], dict[str, Any]]
+Estimator: TypeAlias = TaskEnsemble | SpeakerSVM | TransitionCNN
+Json: TypeAlias = dict[str, Any]  # Unchecked, until `names` or `number` has read it.
+Arrays: TypeAlias = dict[str, np.ndarray]
+Packed: TypeAlias = tuple[Json, Arrays]
 
 
-def can_pack(estimator: Any) -> bool:
-    members = estimator.members_.values() if isinstance(estimator, TaskEnsemble) else ()
-    return all(isinstance(member.regressor, Layers) for member in members)
+def can_pack(estimator: Estimator) -> bool:
+    if isinstance(estimator, TaskEnsemble):
+        return all(isinstance(member.regressor, Layers) for member in estimator.members_.values())
+    return isinstance(estimator, TransitionCNN) or isinstance(estimator.svm_, SearchedSVM)
 
 
-def pack(estimator: Any) -> Packed:
+def pack(estimator: Estimator) -> Packed:
+    if not can_pack(estimator):
+        raise ValueError(
+            "only the network, ridge, the SVM and the CNN can be saved; others need a pickle"
+        )
     if isinstance(estimator, TransitionCNN):
         return {"kind": "cnn"}, estimator.to_arrays()
     if isinstance(estimator, TaskEnsemble):
@@ -29,11 +37,9 @@ def pack(estimator: Any) -> Packed:
     return _pack_svm(estimator)
 
 
-def unpack(
-    description: dict[str, Any], arrays: dict[str, Any], features: tuple[str, ...], classes: int
-) -> Any:
+def unpack(description: Json, arrays: Arrays, features: tuple[str, ...], classes: int) -> Estimator:
     kind, reader = description["kind"], _Reader(arrays, len(features))
-    estimator: Any
+    estimator: Estimator
     if kind == "cnn" and not features:
         estimator = TransitionCNN.from_arrays(arrays)
         if not np.array_equal(estimator.classes_, np.arange(classes)):
@@ -50,13 +56,13 @@ def unpack(
     return estimator
 
 
-def names(values: Any) -> tuple[str, ...]:
+def names(values: object) -> tuple[str, ...]:
     if not isinstance(values, list) or not all(isinstance(value, str) for value in values):
         raise ValueError(f"{values!r:.60} should be a list of names")
     return tuple(values)
 
 
-def number(value: Any, least: float = 0.0) -> float:
+def number(value: object, least: float = 0.0) -> float:
     if not isinstance(value, int | float) or not isfinite(value) or value < least:
         raise ValueError(f"{value!r:.60} should be a finite number, at least {least:g}")
     return float(value)
@@ -64,7 +70,7 @@ def number(value: Any, least: float = 0.0) -> float:
 
 @dataclass(frozen=True)
 class _Reader:
-    arrays: dict[str, Any]
+    arrays: Arrays
     width: int
 
     def array(self, name: str, *shape: int | None) -> Floats:
@@ -86,8 +92,6 @@ def _pack_scaler(scaler: Scaler) -> Floats:
 
 
 def _pack_ensemble(ensemble: TaskEnsemble) -> Packed:
-    if not can_pack(ensemble):
-        raise ValueError("only the network and ridge can be saved; other regressors need a pickle")
     members, arrays = [], {}
     for i, ((sex, task), member) in enumerate(ensemble.members_.items()):
         layers = member.regressor
@@ -105,7 +109,7 @@ def _pack_ensemble(ensemble: TaskEnsemble) -> Packed:
     return description, arrays
 
 
-def _unpack_ensemble(description: dict[str, Any], reader: _Reader) -> TaskEnsemble:
+def _unpack_ensemble(description: Json, reader: _Reader) -> TaskEnsemble:
     ensemble = TaskEnsemble(setup=description["setup"])
     ensemble.selected_tasks_ = list(names(description["selected_tasks"]))
     ensemble.members_ = {}
@@ -143,7 +147,7 @@ def _pack_svm(classifier: SpeakerSVM) -> Packed:
     return description, arrays
 
 
-def _unpack_svm(description: dict[str, Any], reader: _Reader, classes: int) -> SpeakerSVM:
+def _unpack_svm(description: Json, reader: _Reader, classes: int) -> SpeakerSVM:
     classifier, svm, machines = SpeakerSVM(), SearchedSVM(), 1 if classes == 2 else classes
     svm.n_features_in_ = reader.width
     svm.support_vectors_ = reader.array("support_vectors", None, reader.width)

@@ -1,19 +1,19 @@
 """The 2018 paper's classifier: an RBF SVM with C and gamma searched over powers of ten."""
 
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
+from sklearn import config_context
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.model_selection import StratifiedKFold
-from sklearn.svm import _libsvm
+from sklearn.svm import SVC
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from fastvoice.models.rows import (
-    Floats,
-    Indices,
-)
+from fastvoice.models.foreign import class_scores
+from fastvoice.models.rows import Floats, Indices, Mask
 
 # The powers of ten within the paper's bounds: 1e-4 < C < 1e4 and 1e-6 < gamma < 1e3.
 C_GRID = tuple(10.0**power for power in range(-3, 4))
@@ -37,7 +37,7 @@ def stratified_speaker_folds(
 
 
 class SearchedSVM(ClassifierMixin, BaseEstimator):
-    """A class-balanced RBF SVM, one-versus-all, that chooses its own C and gamma.
+    """A class-balanced RBF SVM, one-versus-all, that chooses its own C and gamma, as in [1]_.
 
     It chooses as `GridSearchCV(SVC(class_weight="balanced"), scoring="balanced_accuracy")`
     does, on the same solver, but computes distances once and skips fits whose result is known.
@@ -46,9 +46,29 @@ class SearchedSVM(ClassifierMixin, BaseEstimator):
 
     Parameters
     ----------
-    Cs, gammas : the values to try, in ascending order. Ties go to the smallest.
-    folds : the number of stratified folds of the search, which keep `groups` together
-    random_state : the seed of those folds
+    Cs, gammas : sequence of float
+        The values to try, in ascending order. Ties go to the smallest.
+    folds : int
+        The number of stratified folds of the search, which keep the `groups` of `fit` together.
+    random_state : int
+        The seed of those folds.
+
+    Attributes
+    ----------
+    best_params_ : dict
+        The chosen `C` and `gamma`.
+
+    References
+    ----------
+    .. [1] Arias-Vergara, Vásquez-Correa, Orozco-Arroyave, Klumpp and Nöth (2018), Unobtrusive
+       monitoring of speech impairments of Parkinson's disease patients through mobile devices.
+
+    Examples
+    --------
+    >>> from fastvoice.models import SearchedSVM
+    >>> X = np.linspace(-2, 2, 20)[:, None]
+    >>> SearchedSVM(folds=2).fit(X, X[:, 0] > 0).predict([[-1.5], [1.5]])
+    array([False,  True])
     """
 
     def __init__(
@@ -63,19 +83,19 @@ class SearchedSVM(ClassifierMixin, BaseEstimator):
         self.folds = folds
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
-        X, y = validate_data(self, X, y, dtype=float)
-        check_classification_targets(y)
+    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        values, labels = validate_data(self, X, y, dtype=float)
+        check_classification_targets(labels)
         if min(*self.Cs, *self.gammas) <= 0 or list(self.Cs) != sorted(self.Cs):
             raise ValueError("Cs and gammas must be positive, and Cs in ascending order")
-        self.classes_, label = np.unique(y, return_inverse=True)
+        self.classes_, label = np.unique(labels, return_inverse=True)
         if len(self.classes_) < 2:
             raise ValueError("a classifier needs two classes or more, and y has one class")
         # Two classes need one machine, for the second class; more need one each.
         sides = label == np.arange(len(self.classes_))[:, None]
         sides = sides[1:] if len(sides) == 2 else sides
-        distances = _squared_distances(X, X)
-        speaker = np.arange(len(y)) if groups is None else np.asarray(groups)
+        distances = _squared_distances(values, values)
+        speaker = np.arange(len(label)) if groups is None else np.asarray(groups)
         folds = stratified_speaker_folds(speaker, label, self.folds, self.random_state)
         C, gamma = self._search(distances, label, sides, folds)
         kernel = np.exp(-gamma * distances)
@@ -87,12 +107,12 @@ class SearchedSVM(ClassifierMixin, BaseEstimator):
         below = np.array([m[~side].mean() for m, side in zip(margins, sides, strict=True)])
         gain = np.divide(2, above - below, out=np.zeros_like(above), where=above > below)
         support = dual.any(axis=1)
-        self.support_vectors_, self.dual_coef_ = X[support], dual[support] * gain
+        self.support_vectors_, self.dual_coef_ = values[support], dual[support] * gain
         self.intercept_ = -gain * (above + below) / 2
         return self
 
     def _search(
-        self, distances: Floats, label: Indices, sides: Any, folds: list[tuple[Indices, Indices]]
+        self, distances: Floats, label: Indices, sides: Mask, folds: list[tuple[Indices, Indices]]
     ) -> tuple[float, float]:
         if not folds:  # A class of one speaker leaves nothing to validate on.
             return 1.0, 1 / self.n_features_in_
@@ -110,42 +130,36 @@ class SearchedSVM(ClassifierMixin, BaseEstimator):
         best = np.unravel_index(recalls.mean(axis=2).argmax(), recalls.shape[:2])
         return self.Cs[best[0]], self.gammas[best[1]]
 
-    def decision_function(self, X: Any) -> Floats:
+    def decision_function(self, X: ArrayLike) -> Floats:
         check_is_fitted(self)
-        X = validate_data(self, X, dtype=float, reset=False)
-        kernel = np.exp(-self.best_params_["gamma"] * _squared_distances(X, self.support_vectors_))
+        values = validate_data(self, X, dtype=float, reset=False)
+        distances = _squared_distances(values, self.support_vectors_)
+        kernel = np.exp(-self.best_params_["gamma"] * distances)
         margins = kernel @ self.dual_coef_ + self.intercept_
         return margins[:, 0] if margins.shape[1] == 1 else margins
 
-    def predict(self, X: Any) -> Any:
-        winners = class_scores(self.decision_function(X)).argmax(axis=1)
+    def predict(self, X: ArrayLike) -> np.ndarray:
+        winners = class_scores(self, X).argmax(axis=1)
         return self.classes_[winners]
-
-
-def class_scores(decisions: Floats) -> Floats:
-    """Give a column per class, where scikit-learn gives two classes a single decision value."""
-    return np.column_stack([-decisions, decisions]) if decisions.ndim == 1 else decisions
 
 
 def _squared_distances(a: Floats, b: Floats) -> Floats:
     return np.maximum((a * a).sum(axis=1)[:, None] + (b * b).sum(axis=1) - 2 * a @ b.T, 0)
 
 
-def _solve(kernel: Floats, side: Any, Cs: Sequence[float]) -> tuple[Floats, Floats]:
-    """Give the dual coefficients and the intercept at each C, as `SVC` would.
-
-    It calls the solver behind `SVC`, whose checks take ten times as long as a fit of this size.
-    """
+def _solve(kernel: Floats, side: Mask, Cs: Sequence[float]) -> tuple[Floats, Floats]:
+    """Give the dual coefficients and the intercept at each C."""
     dual, bias = np.zeros((len(Cs), len(side))), np.zeros(len(Cs))
-    weight = len(side) / (2 * np.bincount(side, minlength=2))
-    y, bound = side.astype(float), weight[side.astype(int)]
-    _libsvm.set_verbosity_wrap(0)
-    for i, C in enumerate(Cs):
-        support, _, _, coefficients, intercept, *_ = _libsvm.fit(
-            kernel, y, kernel="precomputed", C=C, class_weight=weight
-        )
-        dual[i, support], bias[i] = -coefficients[0], -intercept[0]
-        if np.all(np.abs(dual[i]) < 0.999 * C * bound):
-            dual[i:], bias[i:] = dual[i], bias[i]  # No bound binds, so a larger C changes nothing.
-            break
+    y = side.astype(int)
+    weight = (len(y) / (2 * np.bincount(y, minlength=2)))[y]
+    svc = SVC(kernel="precomputed", random_state=0)
+    # The input is checked already, and at this size checks take longer than the fit.
+    with config_context(assume_finite=True, skip_parameter_validation=True):
+        for i, C in enumerate(Cs):
+            svc.C = C
+            svc.fit(kernel, y, sample_weight=weight)
+            dual[i, svc.support_], bias[i] = svc.dual_coef_[0], svc.intercept_[0]
+            if np.all(np.abs(dual[i]) < 0.999 * C * weight):
+                dual[i:], bias[i:] = dual[i], bias[i]  # No bound binds, so no larger C matters.
+                break
     return dual, bias

@@ -1,20 +1,19 @@
-"""The SVM and the CNN behind one interface, which scores the visits of a cohort."""
+"""Every classifier behind one interface, which scores the visits of a cohort."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, clone
 
 from fastvoice.models.cnn import TransitionCNN
 from fastvoice.models.rows import KEYS, Floats, Indices
 from fastvoice.models.speaker_svm import SpeakerSVM
-from fastvoice.models.svm import class_scores
+from fastvoice.models.stored import Estimator
 from fastvoice.study.cohort import Cohort
 
 
-def class_columns(names: tuple[str, ...], scores: Floats) -> dict[str, Any]:
+def class_columns(names: tuple[str, ...], scores: Floats) -> dict[str, np.ndarray]:
     """Give the winning class, and the positive class's score or else that of each class."""
     shown = range(len(names) == 2, len(names))
     return {"predicted": np.take(names, scores.argmax(axis=1))} | {
@@ -29,30 +28,30 @@ class Entry:
     classifier: str
     features: str
     columns: list[str]
-    cnn: TransitionCNN | None = None
+    estimator: BaseEstimator | None = None  # None is the SVM.
 
-    def fit(self, cohort: Cohort, visits: Indices) -> Any:
+    def fit(self, cohort: Cohort, visits: Indices) -> SpeakerSVM | TransitionCNN:
         X, y = cohort.examples(visits)
-        if self.cnn is not None:
-            return clone(self.cnn).fit(transitions_of(cohort, X), y, X["speaker"].to_numpy())
-        return SpeakerSVM().fit(X[[*KEYS, *self.columns]], y)
+        if isinstance(self.estimator, TransitionCNN):
+            return clone(self.estimator).fit(transitions_of(cohort, X), y, X["speaker"].to_numpy())
+        return SpeakerSVM(self.estimator).fit(X[[*KEYS, *self.columns]], y)
 
-    def scores(self, estimator: Any, cohort: Cohort, visits: Indices) -> Floats:
+    def scores(self, estimator: Estimator, cohort: Cohort, visits: Indices) -> Floats:
         scores = visit_scores(estimator, cohort, visits)
         return np.nan_to_num(scores, nan=1 / scores.shape[1])
 
 
-def visit_scores(estimator: Any, cohort: Cohort, visits: Indices) -> Floats:
+def visit_scores(estimator: Estimator, cohort: Cohort, visits: Indices) -> Floats:
     """Score each class for some visits. The CNN gives NaN to one that has no transitions."""
     X, _ = cohort.examples(visits)
     if isinstance(estimator, TransitionCNN):
         scores = estimator.predict_proba(transitions_of(cohort, X), X["visit"].to_numpy())
     else:
-        scores = class_scores(estimator.decision_function(X[[*KEYS, *estimator.feature_names_in_]]))
+        scores = estimator.class_scores(X[[*KEYS, *estimator.feature_names_in_]])
     return scores[~X["visit"].duplicated().to_numpy()]
 
 
-def transitions_of(cohort: Cohort, rows: pd.DataFrame) -> list[Any]:
+def transitions_of(cohort: Cohort, rows: pd.DataFrame) -> list[np.ndarray]:
     if cohort.table.transitions is None:
         raise ValueError(f"the CNN needs the recordings of {cohort.table.name}, not only features")
     return list(cohort.table.transitions.loc[rows.index])

@@ -1,6 +1,5 @@
 """A table made ready for a model: usable rows, grouped into visits of speakers."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -10,7 +9,7 @@ import pandas as pd
 
 from fastvoice.models.conditions import Conditions
 from fastvoice.models.rows import Floats, Indices, equal_shares, first_rows
-from fastvoice.study.columns import as_names
+from fastvoice.study.columns import Names, Sets, as_names
 from fastvoice.study.table import FeatureTable
 
 
@@ -29,6 +28,7 @@ class Cohort:
     visit : per row, its visit
     speaker, y : per visit, its speaker and its target
     left_out : how many rows were not usable, by reason
+    conditions : what measured its features, and its band
     """
 
     table: FeatureTable
@@ -38,6 +38,7 @@ class Cohort:
     speaker: Indices
     y: np.ndarray
     left_out: dict[str, int]
+    conditions: Conditions
 
     @classmethod
     def of(
@@ -45,7 +46,8 @@ class Cohort:
         table: FeatureTable,
         target: Floats,
         features: pd.DataFrame,
-        tasks: str | Iterable[str] | None = None,
+        sets: Sets,
+        tasks: Names | None = None,
         trained_on: Conditions | None = None,
     ) -> Self:
         """Keep the rows that have a speaker, a value of `target` and some feature.
@@ -66,7 +68,7 @@ class Cohort:
             if count := int((keep & rows).sum()):
                 left_out[reason], keep = count, keep & ~np.asarray(rows)
         if trained_on and keep.any():
-            theirs = table.extraction.measured(table.frame[keep])
+            theirs = replace(table, frame=table.frame[keep]).conditions(features[keep], sets)
             trained_on.check(theirs, "the training data", table.name)
             if (narrower := keep & trained_on.narrower_rows(table.frame)).any():
                 left_out["narrower band than the model's"] = int(narrower.sum())
@@ -97,11 +99,8 @@ class Cohort:
         X = pd.concat([facts[["speaker", "sex"]], features[keep]], axis=1)
         X = X.assign(visit=visit.astype(str), task=task[keep])
         y = target[first_rows(visit)]
-        return cls(table, X, visits, visit, speaker, y, left_out)
-
-    @cached_property
-    def conditions(self) -> Conditions:
-        return self.table.extraction.measured(self.table.frame)
+        conditions = table.conditions(features[keep], sets)
+        return cls(table, X, visits, visit, speaker, y, left_out, conditions)
 
     @cached_property
     def tasks(self) -> list[str]:

@@ -7,17 +7,23 @@ unless its name or its values show it to be something else.
 import fnmatch
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from fastvoice.errors import unknown_name
-from fastvoice.features.catalogue import catalogue, set_columns
+from fastvoice.features.base import FeatureSet
+from fastvoice.features.catalogue import set_class, set_columns
 from fastvoice.models.rows import KEYS
-from fastvoice.settings import SETS
+from fastvoice.settings import SETS, Feature, installed_sets
 from fastvoice.tables import find_column
+
+Names: TypeAlias = str | Iterable[str]  # A list, or a comma-separated string.
+Wanted: TypeAlias = str | type[FeatureSet] | Iterable[Feature]  # Sets, columns and patterns.
+Sets: TypeAlias = Mapping[str, Feature]
 
 _NOT_VOICE_WORDS = {
     "a clinical score or record": """
@@ -47,6 +53,7 @@ class Features:
     """The columns that a model reads, and why each other column is left out."""
 
     names: tuple[str, ...]
+    sets: Sets  # All whose columns are known.
     guessed: bool = False  # Neither the catalogue nor the user vouches for them.
     left_out: dict[str, list[str]] = field(default_factory=dict)
     doubtful: tuple[str, ...] = ()  # Left out, though they might be features.
@@ -54,7 +61,11 @@ class Features:
     def by_set(self) -> dict[str, list[str]]:
         """Group the names by feature set, in the sets' order."""
         chosen = set(self.names)
-        groups = {name: [c.name for c in set_columns(name) if c.name in chosen] for name in SETS}
+        groups = {
+            name: [column.name for column in set_columns(one) if column.name in chosen]
+            for name, one in self.sets.items()
+            if name != "recording"
+        }
         return {name: columns for name, columns in groups.items() if columns}
 
 
@@ -64,58 +75,95 @@ def as_names(names: str | Iterable[object]) -> list[str]:
     return [text for name in listed if (text := str(name).strip())]
 
 
-def sets_holding(wanted: Iterable[str]) -> list[str]:
-    """Name the sets to extract for these sets, columns and patterns."""
-    asked = set(wanted)
-    return [
-        name
-        for name in SETS
-        if asked & {name, "all"}
-        or any(fnmatch.filter((column.name for column in set_columns(name)), one) for one in asked)
-    ]
+def as_wanted(wanted: Wanted | None) -> list[Feature] | None:
+    """Take names as `as_names` does, and a user's sets as they are."""
+    if wanted is None:
+        return None
+    if isinstance(wanted, str):
+        return [*as_names(wanted)]
+    listed = [wanted] if isinstance(wanted, type) else wanted
+    return [set_class(one) if isinstance(one, type) else str(one).strip() for one in listed]
+
+
+def known_sets(*named: Iterable[Feature]) -> dict[str, Feature]:
+    """Give our sets and, of those named, the classes and the installed ones.
+
+    Any other name is passed over, so a table or a model never chooses what is imported.
+    """
+    sets: dict[str, Feature] = {name: name for name in (*SETS, "recording")}
+    for one in (one for names in named for one in names):
+        if not isinstance(one, str):
+            sets[one.name] = one
+        elif one in installed_sets():
+            sets.setdefault(one, one)
+    return sets
+
+
+def sets_holding(wanted: Iterable[Feature]) -> list[Feature]:
+    """Give the sets to extract for these sets, columns and patterns."""
+    asked = list(wanted)
+    patterns = [one for one in asked if isinstance(one, str)]
+
+    def is_needed(name: str, feature: Feature) -> bool:
+        if feature in asked or (name in SETS and "all" in asked):
+            return True
+        columns = [column.name for column in set_columns(feature)]
+        return any(fnmatch.filter(columns, pattern) for pattern in patterns)
+
+    sets = known_sets(asked)
+    return [one for name, one in sets.items() if name != "recording" and is_needed(name, one)]
 
 
 def choose_features(
     table: pd.DataFrame,
     target: str,
-    wanted: str | Iterable[str] | None = None,
+    wanted: Wanted | None = None,
     *,
-    extracted: bool = False,
+    extracted: Iterable[str] = (),
 ) -> Features:
     """Pick the features: `wanted` sets, columns and patterns, or else the voice columns.
 
-    `extracted` says that the table is known to come from `fastvoice extract`.
+    `extracted` names the sets that the table says it holds.
     """
-    default = _voice_columns(table, target, extracted)
-    if wanted is None:
+    asked, extracted = as_wanted(wanted), list(extracted)
+    sets = known_sets(extracted, asked or ())
+    default = _voice_columns(table, target, sets, bool(extracted))
+    if asked is None:
         return default
     available = [name for name in table.columns if name not in (target, *KEYS)]
     names: list[str] = []
-    for name in as_names(wanted):
+    for one in asked:
+        name = one if isinstance(one, str) else one.name
         if name == target or name in KEYS:
             raise ValueError(f"{name!r} cannot be a feature: it is the target, or it groups rows")
-        if name in available:
+        if one in available:
             found = [name]
         elif name == "all":
             found = list(default.names)
-        elif name in SETS:
-            found = [c.name for c in set_columns(name) if c.role == "voice" and c.name in available]
+        elif name in sets:
+            voice = (column.name for column in set_columns(sets[name]) if column.role == "voice")
+            found = [column for column in voice if column in available]
             if not found:
                 raise ValueError(
                     f"the table has no {name} columns; extract it with --features {name}"
                 )
+        elif name in extracted:
+            raise ValueError(
+                f"the set {name!r} is not installed, so its columns are unknown: name them, or "
+                "give its class in features=[...]"
+            )
         elif not (found := [column for column in available if fnmatch.fnmatchcase(column, name)]):
             try:
                 found = [find_column(available, name)]
             except ValueError:
-                valid = (*SETS, "all", *available)
+                valid = (*sets, "all", *available)
                 raise unknown_name("feature set or column", name, valid) from None
         names += found
-    return Features(tuple(dict.fromkeys(names)))
+    return Features(tuple(dict.fromkeys(names)), sets)
 
 
-def _voice_columns(table: pd.DataFrame, target: str, extracted: bool) -> Features:
-    roles = {name: column.role for name, column in catalogue().items()}
+def _voice_columns(table: pd.DataFrame, target: str, sets: Sets, extracted: bool) -> Features:
+    roles = {column.name: column.role for one in sets.values() for column in set_columns(one)}
     columns = [name for name in table.columns if name not in (target, *KEYS)]
     ours = [name for name in columns if roles.get(name) == "voice"]
     extracted = bool(ours) and (extracted or {"path", "status", "flags"} <= set(columns))
@@ -136,7 +184,8 @@ def _voice_columns(table: pd.DataFrame, target: str, extracted: bool) -> Feature
         if reason:
             left_out[reason].append(name)
     names = tuple(name for name in columns if not reasons[name])
-    return Features(names, not are_metadata, dict(left_out), tuple(others) if are_metadata else ())
+    doubtful = tuple(others) if are_metadata else ()
+    return Features(names, sets, not are_metadata, dict(left_out), doubtful)
 
 
 def _words(name: str) -> list[str]:

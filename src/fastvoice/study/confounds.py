@@ -1,7 +1,7 @@
 """How well the target is predicted by things that are not the voice."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -14,6 +14,7 @@ from fastvoice.models.rows import Floats, Scaler, group_means
 from fastvoice.study import metrics
 from fastvoice.study.cohort import Cohort
 from fastvoice.study.folds import Trial
+from fastvoice.study.outcome import ConfoundCheck, Figures
 
 SHUFFLES = 4999
 FEWEST_SPEAKERS = 6
@@ -86,7 +87,7 @@ def predict_from(trial: Trial, train: Floats, test: Floats, classes: int) -> tup
     return (offset, effect) if classes else (offset[..., 0], effect[..., 0])
 
 
-def check_confounds(trials: list[Trial], classes: int) -> list[dict[str, Any]]:
+def check_confounds(trials: list[Trial], classes: int) -> list[ConfoundCheck]:
     """Test every suspect in each trial's cohort, with Holm's correction over all the tests."""
     checks = [
         {"name": name, "table": trial.train.table.name, **_check(trial, suspect, classes)}
@@ -97,10 +98,10 @@ def check_confounds(trials: list[Trial], classes: int) -> list[dict[str, Any]]:
     adjusted = np.array([check["p"] for check in tested]) * np.arange(len(tested), 0, -1)
     for check, p in zip(tested, np.maximum.accumulate(adjusted).clip(max=1), strict=True):
         check |= {"p_holm": float(p), "status": "found" if p < SIGNIFICANCE else "not found"}
-    return checks
+    return cast(list[ConfoundCheck], checks)
 
 
-def _check(trial: Trial, suspect: Suspect, classes: int) -> dict[str, Any]:
+def _check(trial: Trial, suspect: Suspect, classes: int) -> Figures:
     cohort = trial.train
     quantities, groups = (
         group_means(part.to_numpy(float, na_value=np.nan), cohort.speaker)
@@ -153,8 +154,8 @@ def _permutation_p(spaces: list[Floats], target: Floats, seed: int) -> float:
     return float(np.mean(strongest >= strongest[0] - 1e-9))
 
 
-def describe_confound(check: dict[str, Any]) -> str:
+def describe_confound(check: ConfoundCheck) -> str:
     """Put a finding in a few words."""
-    merits = {"auc": "AUC", "spearman": "Spearman"}
-    alone = [f"{name} {check[key]:.2f} alone, " for key, name in merits.items() if check.get(key)]
+    merits = {"AUC": check.get("auc"), "Spearman": check.get("spearman")}
+    alone = [f"{name} {value:.2f} alone, " for name, value in merits.items() if value]
     return f"{check['name']} in {check['table']} ({''.join(alone)}p = {check['p_holm']:.2g})"

@@ -1,7 +1,6 @@
 """Each feature's correlation with the score: overall, per task, and per task and sex."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,6 +9,7 @@ from scipy.stats import false_discovery_control
 from fastvoice.models.correlation import SIGNIFICANCE, speaker_correlations
 from fastvoice.models.rows import Scaler, rows_by
 from fastvoice.study.cohort import Cohort
+from fastvoice.study.outcome import CorrelationSummary
 
 FEATURES_LISTED, FEATURES_SHOWN = 30, 3
 
@@ -46,14 +46,16 @@ def correlation_table(cohort: Cohort, features: Sequence[str]) -> pd.DataFrame:
     return table.assign(q=families.transform(false_discovery_control))
 
 
-def correlation_summary(cohort: Cohort, table: pd.DataFrame) -> tuple[dict[str, Any], pd.DataFrame]:
+def correlation_summary(
+    cohort: Cohort, table: pd.DataFrame
+) -> tuple[CorrelationSummary, pd.DataFrame]:
     """Give what a report can show: the strongest features' rows, and their best tasks' points."""
     pooled = table[table["sex"] == ""].dropna(subset="p")
     strongest = pooled.sort_values("p", kind="stable").drop_duplicates("feature")
     shown = list(strongest["feature"][:FEATURES_SHOWN])
     overall = pooled[pooled["task"] == ""].nsmallest(FEATURES_LISTED, "p")["feature"]
     rows = table[(table["task"] == "") & table["feature"].isin(overall)]
-    summary = {
+    summary: CorrelationSummary = {
         "tests": int(table["p"].count()),
         "significant": int((table["p"] < SIGNIFICANCE).sum()),
         "discoveries": int((table["q"] < SIGNIFICANCE).sum()),

@@ -1,20 +1,22 @@
 """What the two studies share: their cohorts and their trials, checked once."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
 from fastvoice.errors import unknown_name
-from fastvoice.models.conditions import Conditions
+from fastvoice.models.conditions import TRANSITIONS, Conditions
 from fastvoice.models.file import Model
 from fastvoice.models.rows import Floats, Indices
+from fastvoice.models.stored import Estimator
 from fastvoice.study.cohort import Cohort
-from fastvoice.study.columns import Features, as_names, choose_features
+from fastvoice.study.columns import Features, Names, Wanted, as_names, choose_features
 from fastvoice.study.confounds import check_confounds
 from fastvoice.study.folds import Trial, Validation
+from fastvoice.study.outcome import ConfoundCheck
 from fastvoice.study.table import FeatureTable, listing
 
 MOST_SPEAKERS = 10_000
@@ -43,8 +45,8 @@ class Design:
         target: str,
         read_target: Callable[[FeatureTable], Floats],
         *,
-        features: str | Iterable[str] | None,
-        tasks: str | Iterable[str] | None,
+        features: Wanted | None,
+        tasks: Names | None,
         validation: Validation,
         classes: tuple[str, ...] = (),
     ) -> Self:
@@ -52,7 +54,7 @@ class Design:
         target = table.find(target)
         tasks = check_tasks(tasks, [table, test] if test else [table])
         chosen = choose_features(
-            table.frame, target, features, extracted=bool(table.extraction.settings)
+            table.frame, target, features, extracted=table.extraction.revisions
         )
         if not chosen.names:
             raise ValueError(
@@ -62,7 +64,7 @@ class Design:
 
         def cohort_of(one: FeatureTable, trained_on: Conditions | None = None) -> Cohort:
             values = one.features(chosen.names, table.extraction)
-            cohort = Cohort.of(one, read_target(one), values, tasks, trained_on)
+            cohort = Cohort.of(one, read_target(one), values, chosen.sets, tasks, trained_on)
             if cohort.n_speakers > MOST_SPEAKERS or len(cohort.y) > MOST_VISITS:
                 raise ValueError(
                     f"{one.name} has {cohort.n_speakers} speakers and {len(cohort.y)} visits; a "
@@ -95,21 +97,27 @@ class Design:
     def training_visits(self) -> Indices:
         return _training_visits(self.within)
 
-    def model(self, estimator: Any, verdict: str, errors: dict[str, float] | None = None) -> Model:
-        cohort = self.cohort
+    def model(
+        self, estimator: Estimator, verdict: str, errors: dict[str, float] | None = None
+    ) -> Model:
+        cohort, features = self.cohort, tuple(getattr(estimator, "feature_names_in_", ()))
+        # A CNN reads only the spectrograms, and any other model only columns.
+        revisions = cohort.conditions.revisions
+        read = {name: n for name, n in revisions.items() if (name == TRANSITIONS) != bool(features)}
+        conditions = replace(cohort.conditions, revisions=read)
         return Model(
             estimator,
             self.target,
-            tuple(getattr(estimator, "feature_names_in_", ())),
+            features,
             tuple(cohort.tasks),
-            cohort.conditions,
+            conditions.with_sets(self.features.sets.get(name, name) for name in read),
             verdict,
             self.classes,
             errors or {},
             cohort.table.simulated,
         )
 
-    def confound_checks(self) -> list[dict[str, Any]]:
+    def confound_checks(self) -> list[ConfoundCheck]:
         """Check each table by cross-validation within it, whatever validates the model."""
         validation = Validation(seed=self.within.validation.seed)
         cohorts = [self.cohort, *([self.across.test] if self.across else [])]
@@ -146,7 +154,7 @@ def _check_spellings(cohort: Cohort) -> None:
         )
 
 
-def check_tasks(tasks: str | Iterable[str] | None, tables: list[FeatureTable]) -> list[str] | None:
+def check_tasks(tasks: Names | None, tables: list[FeatureTable]) -> list[str] | None:
     """Give the chosen tasks as a list, refusing one that no table has."""
     if tasks is None:
         return None

@@ -29,15 +29,36 @@ _TEST_WORDS = ("test", "testing", "dev", "devel", "development", "val", "valid",
 class Validation:
     """How speakers are held out.
 
-    Attributes
+    Parameters
     ----------
-    folds, repeats : cross-validation over speakers, which is stratified for classes
-    split : one split instead: the share of speakers to test, such as the 2017 paper's 0.3, or a
-        column whose cells say "train" or "test" ("dev" will do)
-    leave_one_out : hold out one speaker at a time instead, as the 2018 paper does
-    permutations : the number of shuffles in a permutation test of the headline; 0 skips it
-    seed : the seed of the folds, the resamples and the shuffles
-    jobs : the number of processes that share the folds of a long study
+    folds, repeats : int
+        Cross-validation over speakers, which is stratified for classes.
+    split : float or str, optional
+        One split instead: the share of speakers to test, such as the 0.3 of [1]_, or a column
+        whose cells say "train" or "test" ("dev" will do).
+    leave_one_out : bool
+        Hold out one speaker at a time instead, as [2]_ does.
+    permutations : int
+        The number of shuffles in a permutation test of the headline; 0 skips it.
+    seed : int
+        The seed of the folds, the resamples and the shuffles.
+    jobs : int
+        The number of processes that share the folds of a long study.
+
+    References
+    ----------
+    .. [1] Sztahó, Orozco-Arroyave and Vicsi (2017), Mono- and multilingual estimation of
+       Parkinson's disease severity using voiced ratio and nonlinear parameters.
+    .. [2] Arias-Vergara, Vásquez-Correa, Orozco-Arroyave, Klumpp and Nöth (2018), Unobtrusive
+       monitoring of speech impairments of Parkinson's disease patients through mobile devices.
+
+    Examples
+    --------
+    >>> from fastvoice.study import Validation, severity
+    >>> table = pd.DataFrame({"speaker": range(40), "rpde": np.linspace(0.3, 0.7, 40)})
+    >>> study = severity(table.assign(updrs=range(40)), "updrs", validation=Validation(split=0.3))
+    >>> study.results["headline"]["validation"]
+    'one split, 28 speakers to 12'
     """
 
     folds: int = 5
@@ -99,10 +120,10 @@ class Trial:
                 for repeat in range(repeats)
                 for test in _k_fold(cohort, validation.folds, validation.seed + repeat, stratify)
             ]
-            description = (
-                f"{len(held_out) // repeats}-fold {'stratified ' * stratify}cross-validation over "
-                f"speakers{f', repeated {repeats} times' * (repeats > 1)}"
-            )
+            kind = "stratified cross-validation" if stratify else "cross-validation"
+            description = f"{len(held_out) // repeats}-fold {kind} over speakers"
+            if repeats > 1:
+                description += f", repeated {repeats} times"
         folds = [Fold(r, np.flatnonzero(~test), np.flatnonzero(test)) for r, test in held_out]
         return cls(cohort, cohort, folds, description, validation, validation.leave_one_out)
 

@@ -1,7 +1,5 @@
 """Held-out predictions of a score, set against the truth."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
@@ -11,6 +9,7 @@ from fastvoice.models.rows import Floats, Scaler, equal_shares
 from fastvoice.study import metrics
 from fastvoice.study.confounds import demographics, predict_from
 from fastvoice.study.folds import Trial
+from fastvoice.study.outcome import Figures, Section
 from fastvoice.study.results import prediction_rows
 from fastvoice.study.setups import Guess, Variant
 from fastvoice.study.table import listing
@@ -34,7 +33,7 @@ class HeldOutScores:
             trial.tested, trial.test.visit[trial.test.rows(trial.tested)]
         )
 
-    def section(self) -> dict[str, Any]:
+    def section(self) -> Section:
         trial = self.trial
         setups = [self._setup(variant) for variant in self.visits]
         figures = setups[list(self.visits).index(self.headline)]["per_speaker"]
@@ -62,13 +61,13 @@ class HeldOutScores:
 
     def _figures(
         self, offset: Floats, effect: Floats, baseline: Floats, weights: Floats
-    ) -> dict[str, Any]:
+    ) -> Figures:
         figures = metrics.score_figures(
             self.trial.truth, offset + effect, effect, baseline, weights
         )
         return metrics.summarise(figures)
 
-    def _setup(self, variant: Variant) -> dict[str, Any]:
+    def _setup(self, variant: Variant) -> Figures:
         trial = self.trial
         offset, effect, fell_back = np.moveaxis(self.visits[variant], 2, 0)
         # A model that is told the sex has to beat the mean of that sex.

@@ -5,20 +5,19 @@ speakers, give its interval. Predictions have a row per repeat, and figures are 
 repeats: averaging the predictions first would approach leave-one-out, and take on its bias.
 """
 
-from typing import Any
-
 import numpy as np
 from sklearn.metrics import roc_curve
 
 from fastvoice.models.rows import Floats, Indices
+from fastvoice.study.outcome import Figures
 
 Comparable = list[tuple[int, Indices]]
 ROC_STEPS = 100
 
 
-def summarise(figures: dict[str, Floats]) -> dict[str, Any]:
+def summarise(figures: dict[str, Floats]) -> Figures:
     """Give each figure, followed by its 95% interval where it was resampled."""
-    summary: dict[str, Any] = {}
+    summary: Figures = {}
     for name, values in figures.items():
         summary[name] = float(values[0])
         if len(values) > 1:

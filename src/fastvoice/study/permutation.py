@@ -2,16 +2,19 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
+from typing import TypeVar
 
 import numpy as np
 
 from fastvoice.models.rows import first_rows, group_means
+from fastvoice.study.cohort import Cohort
 from fastvoice.study.design import Design
 from fastvoice.study.folds import Fold, Trial
 
+Fitted = TypeVar("Fitted")
 
-def permutation_p(design: Design, statistic: Callable[[Trial], float]) -> dict[str, Any] | None:
+
+def permutation_p(design: Design, statistic: Callable[[Trial], float]) -> dict[str, float] | None:
     """Rerun the headline's validation, once through, with the target shuffled by speaker.
 
     Across corpora the model stays as it is, and only the test speakers are shuffled.
@@ -34,16 +37,17 @@ def permutation_p(design: Design, statistic: Callable[[Trial], float]) -> dict[s
             )
         targets[tested] = rng.permutation(targets[tested])
     p = np.mean(np.array(figures) >= figures[0] - 1e-12)
-    return {"p": p, "permutations": validation.permutations}
+    return {"p": float(p), "permutations": validation.permutations}
 
 
-def fit_once(fit: Callable[[Trial, Fold], Any]) -> Callable[[Trial, Fold], Any]:
+def fit_once(fit: Callable[[Trial, Fold], Fitted]) -> Callable[[Trial, Fold], Fitted]:
     """Remember the last fit, for a permutation test that leaves the training side alone."""
-    last: list[Any] = [None, None, None]
+    last: tuple[Cohort, Fold, Fitted] | None = None
 
-    def remembering(trial: Trial, fold: Fold) -> Any:
-        if last[0] is not trial.train or last[1] is not fold:
-            last[:] = trial.train, fold, fit(trial, fold)
+    def remembering(trial: Trial, fold: Fold) -> Fitted:
+        nonlocal last
+        if last is None or last[0] is not trial.train or last[1] is not fold:
+            last = trial.train, fold, fit(trial, fold)
         return last[2]
 
     return remembering

@@ -5,10 +5,12 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from fastvoice.models.ensemble import TaskEnsemble
 from fastvoice.models.file import RANGES, Model
 from fastvoice.models.rows import KEYS
 from fastvoice.study.classifiers import class_columns, visit_scores
 from fastvoice.study.cohort import Cohort
+from fastvoice.study.columns import known_sets
 from fastvoice.study.table import FeatureTable, Source, listing
 
 # Those that `predict_table` may give, besides a score for each class.
@@ -32,11 +34,37 @@ def predict_table(model: Model, table: Source, *, task: str | None = None) -> pd
     speakers. A class comes with its score. A visit that has no usable row gets the status
     "failed" and the cause. A row without a speaker is its own speaker, named by its path.
 
-    `task` names the task of the rows that have none.
+    Parameters
+    ----------
+    model : Model
+        From a study, or from `Model.load`.
+    table : DataFrame, path or FeatureTable
+        With the model's features, measured with its settings and at its revisions.
+    task : str, optional
+        The task of the rows that name none.
+
+    Returns
+    -------
+    DataFrame
+        `speaker`, any `visit` and `date`, `predicted` in the target's unit, its range or its
+        scores, the number of `recordings`, `status` and `message`.
+
+    Examples
+    --------
+    >>> from fastvoice.study import predict_table, severity
+    >>> table = pd.DataFrame({"speaker": range(20), "rpde": np.linspace(0.3, 0.7, 20)})
+    >>> model = severity(table.assign(updrs=range(20)), "updrs").model
+    >>> new = predict_table(model, pd.DataFrame({"speaker": ["a"], "rpde": [0.51]}))
+    >>> print(new[["speaker", "predicted", "status"]].round())
+      speaker  predicted status
+    0       a       10.0     ok
     """
     table = _with_speakers_and_tasks(FeatureTable.of(table), model, task)
     features = table.features(model.features, model.conditions)
-    cohort = Cohort.of(table, np.zeros(len(features)), features, trained_on=model.conditions)
+    settings = model.conditions.settings
+    sets = known_sets(table.extraction.revisions, settings.features if settings else ())
+    model.check_revisions(table.conditions(features, sets), f"in {table.name}")
+    cohort = Cohort.of(table, np.zeros(len(features)), features, sets, trained_on=model.conditions)
     found = _classes(model, cohort) if model.classes else _scores(model, cohort)
     unseen = cohort.X["task"][~cohort.X["task"].isin(["", *model.tasks]) & bool(model.tasks)]
     for visit, names in unseen.groupby(cohort.X["visit"].astype(int)).unique().items():
@@ -88,6 +116,7 @@ def _causes(model: Model, table: FeatureTable) -> pd.Series:
 
 def _scores(model: Model, cohort: Cohort) -> pd.DataFrame:
     ensemble = model.estimator
+    assert isinstance(ensemble, TaskEnsemble)
     estimate = ensemble.estimate(cohort.X[[*KEYS, *model.features]])
     predicted = estimate.per_visit(estimate.offset + estimate.effect)
     wanted = set(ensemble.selected_tasks_) if ensemble.setup == "task" else set()

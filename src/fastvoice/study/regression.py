@@ -1,21 +1,23 @@
 """The 2017 study: estimating a severity score from the voice."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 import pandas as pd
+from sklearn.base import BaseEstimator
 
+from fastvoice.models.ensemble import TaskEnsemble
 from fastvoice.models.stored import can_pack
 from fastvoice.study import metrics
+from fastvoice.study.columns import Names, Wanted
 from fastvoice.study.correlations import correlation_summary, correlation_table
 from fastvoice.study.design import Design
-from fastvoice.study.folds import Progress, Trial, Validation
+from fastvoice.study.folds import Fold, Progress, Trial, Validation
 from fastvoice.study.held_out import HeldOutScores
-from fastvoice.study.outcome import Study
+from fastvoice.study.outcome import Figures, Study
 from fastvoice.study.permutation import fit_once, permutation_p
-from fastvoice.study.results import Checks, claim, interval_text, study_results
+from fastvoice.study.results import NO_MODEL_FILE, Checks, claim, interval_text, study_results
 from fastvoice.study.setups import Plan, connected_tasks
 from fastvoice.study.table import FeatureTable, Source
 
@@ -25,29 +27,58 @@ def severity(
     target: str,
     *,
     test: Source | None = None,
-    features: str | Iterable[str] | None = None,
-    tasks: str | Iterable[str] | None = None,
-    connected: str | Iterable[str] | None = None,
-    regressor: Any = None,
+    features: Wanted | None = None,
+    tasks: Names | None = None,
+    connected: Names | None = None,
+    regressor: BaseEstimator | str | None = None,
     validation: Validation | None = None,
     confounds: bool = True,
     progress: Progress | None = None,
 ) -> Study:
-    """Estimate a score from voice features, as Sztahó, Orozco-Arroyave and Vicsi (2017) do.
+    """Estimate a score from voice features, as [1]_ does.
 
     Parameters
     ----------
-    table : a DataFrame or a file, with `speaker`, features and the score
-    target : the score's column. Rows without a score are left out.
-    test : another corpus to test on, which then gives the headline
-    features : sets, columns or patterns such as "read_*"; None takes the voice columns
-    tasks : the only tasks to use
-    connected : the tasks that are read texts or monologues, for the set-ups across corpora;
-        None goes by their names
-    regressor : any scikit-learn regressor, or "ridge", in place of the five-unit network
-    validation : how speakers are held out; None is 5 folds, repeated 5 times
-    confounds : whether to check what the score owes to things other than the voice
-    progress : called with the number of folds done and their total
+    table : DataFrame, path or FeatureTable
+        With `speaker`, features and the score.
+    target : str
+        The score's column. Rows without a score are left out.
+    test : DataFrame, path or FeatureTable, optional
+        Another corpus to test on, which then gives the headline.
+    features : str, FeatureSet subclass, or several, optional
+        Sets, columns or patterns such as "read_*"; by default, the voice columns.
+    tasks : str or several, optional
+        The only tasks to use.
+    connected : str or several, optional
+        The tasks that are read texts or monologues, for the set-ups across corpora. By default
+        their names decide.
+    regressor : "ridge" or scikit-learn regressor, optional
+        In place of the five-unit network. If it takes them, it gets weights by which a speaker's
+        takes of a task count once. Only the network and ridge can be saved.
+    validation : Validation, optional
+        How speakers are held out; by default, 5 folds, repeated 5 times.
+    confounds : bool
+        Whether to check what the score owes to things other than the voice.
+    progress : function of two ints, optional
+        Called with the number of folds done and their total.
+
+    Returns
+    -------
+    Study
+        The figures, with errors in the score's unit, the held-out predictions and the model.
+
+    References
+    ----------
+    .. [1] Sztahó, Orozco-Arroyave and Vicsi (2017), Mono- and multilingual estimation of
+       Parkinson's disease severity using voiced ratio and nonlinear parameters.
+
+    Examples
+    --------
+    >>> from fastvoice.study import severity
+    >>> table = pd.DataFrame({"speaker": range(20), "rpde": np.linspace(0.3, 0.7, 20)})
+    >>> headline = severity(table.assign(updrs=range(20)), "updrs").results["headline"]
+    >>> headline["beats_baseline"], round(headline["spearman"], 1)
+    (True, 1.0)
     """
     design = Design.of(
         FeatureTable.of(table),
@@ -78,7 +109,7 @@ def severity(
     sections = [one.section() for one in judged]
     notes += [note for one in judged for note in one.notes()]
     if not can_pack(ensemble):
-        notes.append("There is no model file: only the network and ridge are saved, not pickles.")
+        notes.append(NO_MODEL_FILE)
 
     fit = fit_once(lambda trial, fold: plan.fit_headline(trial, fold.train))
     headline = sections[-1]["headline"] | {
@@ -108,13 +139,13 @@ def severity(
     return Study(results, predictions, model, correlations, points)
 
 
-def _headline_spearman(trial: Trial, fit: Any) -> float:
+def _headline_spearman(trial: Trial, fit: Callable[[Trial, Fold], TaskEnsemble]) -> float:
     estimates = [fit(trial, f).estimate(trial.test.examples(f.test)[0]) for f in trial.folds]
     effect = trial.gather([estimate.per_visit(estimate.effect) for estimate in estimates])
     return float(metrics.spearman(trial.truth, effect, trial.test.weight[None, trial.tested])[0])
 
 
-def _verdict(target: str, headline: dict[str, Any], checks: Checks) -> str:
+def _verdict(target: str, headline: Figures, checks: Checks) -> str:
     opening, beyond = claim(headline, "predicting the mean", checks), "spearman_beyond_sex_and_age"
     if headline["beats_baseline"] and beyond in headline and headline[f"{beyond}_interval"][0] <= 0:
         opening += (

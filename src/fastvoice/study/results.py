@@ -1,7 +1,8 @@
 """What the results of both studies hold."""
 
-from typing import Any
+from typing import cast
 
+import numpy as np
 import pandas as pd
 
 from fastvoice import __version__
@@ -9,20 +10,22 @@ from fastvoice.study import outcome
 from fastvoice.study.cohort import Cohort
 from fastvoice.study.design import Design
 from fastvoice.study.folds import Trial
+from fastvoice.study.outcome import ConfoundCheck, Data, Figures, Results
 from fastvoice.study.table import listing
 
-Checks = list[dict[str, Any]] | None  # None where the confound check is off.
+Checks = list[ConfoundCheck] | None  # None where the confound check is off.
+NO_MODEL_FILE = "There is no model file: a scikit-learn estimator could be saved only as a pickle."
 
 
 def study_results(
     design: Design,
     study: str,
     verdict: str,
-    headline: dict[str, Any],
+    headline: Figures,
     checks: Checks,
     notes: list[str],
-    **rest: Any,
-) -> dict[str, Any]:
+    **rest: object,
+) -> Results:
     trial, features = design.across or design.within, design.features
     cohorts = {"train": design.cohort} | ({"test": trial.test} if design.across else {})
     if features.guessed:
@@ -42,7 +45,7 @@ def study_results(
             "Leave-one-out is biased downward: holding a speaker out moves the model away from "
             "them, and scores from different models have to be pooled."
         )
-    return outcome.plain(
+    results = outcome.plain(
         {
             "format": outcome.FORMAT,
             "format_version": outcome.FORMAT_VERSION,
@@ -61,9 +64,10 @@ def study_results(
             **rest,
         }
     )
+    return cast(Results, results)
 
 
-def prediction_rows(trial: Trial, name: str, **columns: Any) -> pd.DataFrame:
+def prediction_rows(trial: Trial, name: str, **columns: np.ndarray) -> pd.DataFrame:
     """Put values for the tested visits beside what is known of each."""
     visits = trial.test.visits.iloc[trial.tested]
     visits = visits.assign(date=visits["date"].dt.strftime("%Y-%m-%d"))
@@ -71,22 +75,22 @@ def prediction_rows(trial: Trial, name: str, **columns: Any) -> pd.DataFrame:
     return known.assign(trial=name, **columns)
 
 
-def claim(headline: dict[str, Any], baseline: str, checks: Checks) -> str:
+def claim(headline: Figures, baseline: str, checks: Checks) -> str:
     """Give the first sentence of a verdict."""
     if not headline["beats_baseline"]:
         return f"The model does not beat the baseline of {baseline}."
     found = dict.fromkeys(check["name"] for check in checks or () if check["status"] == "found")
     doubt = f", but perhaps not by the voice: the data are confounded by {listing(found)}"
-    return f"The model beats the baseline of {baseline}{doubt * bool(found)}."
+    return f"The model beats the baseline of {baseline}{doubt if found else ''}."
 
 
-def interval_text(figures: dict[str, Any], name: str) -> str:
+def interval_text(figures: Figures, name: str) -> str:
     low, high = figures[f"{name}_interval"]
     return f"{figures[name]:z.2f} (95% interval {low:z.2f} to {high:z.2f})"
 
 
-def _describe(cohort: Cohort) -> dict[str, Any]:
-    settings = cohort.conditions.settings
+def _describe(cohort: Cohort) -> Data:
+    settings, band = cohort.conditions.settings, cohort.conditions.band
     return {
         "name": cohort.table.name,
         "speakers": cohort.n_speakers,
@@ -94,8 +98,9 @@ def _describe(cohort: Cohort) -> dict[str, Any]:
         "rows": len(cohort.X),
         "rows_left_out": cohort.left_out,
         "tasks": cohort.tasks,
-        "band_hz": cohort.conditions.band,
-        "settings": settings and settings.to_dict(),
+        "band_hz": list(band) if band else None,
+        "settings": settings.to_dict() if settings else None,
+        "revisions": dict(cohort.conditions.revisions),
     }
 
 

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from sklearn.base import BaseEstimator
 from sklearn.linear_model import Ridge
 
 from fastvoice.errors import unknown_name
@@ -37,12 +38,12 @@ class Guess(NamedTuple):
 class Plan:
     """The regressors and set-ups that a cohort allows. The first regressor is the headline's."""
 
-    regressors: dict[str, Any]
+    regressors: dict[str, BaseEstimator | None]
     by_task: bool
     by_sex: bool
 
     @classmethod
-    def of(cls, design: Design, regressor: Any) -> "Plan":
+    def of(cls, design: Design, regressor: BaseEstimator | str | None) -> "Plan":
         ridge = Ridge(alpha=RIDGE_PER_FEATURE * len(design.features.names))
         known = {"network": None, "ridge": ridge}
         if regressor is None or isinstance(regressor, str):
@@ -66,8 +67,9 @@ class Plan:
     def within_fold(self, trial: Trial, fold: Fold) -> tuple[dict[Variant, Guess], list[str]]:
         """Run the three set-ups on all tasks and on the selected ones (Tables 5 to 8)."""
         (X, y), (held_out, _) = trial.train.examples(fold.train), trial.test.examples(fold.test)
-        setups = ["pooled", *["task"] * self.by_task]
-        setups += ["sex_task" if self.by_task else "sex"] * self.by_sex
+        setups = ["pooled", "task"] if self.by_task else ["pooled"]
+        if self.by_sex:
+            setups.append("sex_task" if self.by_task else "sex")
         guesses = {}
         for name, regressor in self.regressors.items():
             ensemble = TaskEnsemble(regressor, setups[-1], self.by_task).fit(X, y)
@@ -92,9 +94,9 @@ class Plan:
         """Run the saved model, and the four set-ups of Table 9."""
         X, y = trial.train.examples(trial.folds[0].train)
         guesses = {self.headline: _guess(headline.estimate(trial.test.X))}
-        setups = ["pooled", *["sex"] * self.by_sex]
+        setups = ["pooled", "sex"] if self.by_sex else ["pooled"]
         for name, regressor in self.regressors.items():
-            for tasks in ["all", *["connected"] * bool(spoken)]:
+            for tasks in ["all", "connected"] if spoken else ["all"]:
                 chosen = X["task"].isin(spoken).to_numpy() | (tasks == "all")
                 ensemble = TaskEnsemble(regressor, setups[-1], False).fit(X[chosen], y[chosen])
                 ensemble.selected_tasks_ = spoken

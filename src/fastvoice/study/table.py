@@ -1,7 +1,7 @@
 """A table of features, from a file or a DataFrame, with what is known of its making."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
 from typing import TypeAlias
@@ -9,11 +9,13 @@ from typing import TypeAlias
 import numpy as np
 import pandas as pd
 
+from fastvoice.engine.transitions import REVISION as TRANSITIONS_REVISION
 from fastvoice.features.catalogue import catalogue
-from fastvoice.models.conditions import ROW_OPTIONS, Conditions
+from fastvoice.features.method import COLUMN
+from fastvoice.models.conditions import TRANSITIONS, Conditions
 from fastvoice.models.rows import Floats
-from fastvoice.settings import Settings
-from fastvoice.study.columns import FEWEST_OWN_COLUMNS
+from fastvoice.study.columns import FEWEST_OWN_COLUMNS, Sets
+from fastvoice.study.methods import row_conditions, table_conditions
 from fastvoice.tables import find_column, numeric_column, read_provenance, read_table
 from fastvoice.tables.headers import header_key
 from fastvoice.tables.reading import load_table
@@ -27,6 +29,7 @@ _ROW_COLUMNS = (
     "duration_s",
     "sample_rate",
     "simulated",
+    COLUMN,
     *_VISIT_COLUMNS,
 )
 
@@ -35,7 +38,23 @@ _ROW_COLUMNS = (
 class FeatureTable:
     """Rows of features, with their name in messages and the options that measured them.
 
-    `transitions` holds each row's spectrograms, for the CNN.
+    Attributes
+    ----------
+    frame : DataFrame
+        The rows, with names, sexes and dates spelled as `fastvoice.tables.read_table` spells them.
+    name : str
+        What messages call it.
+    extraction : Conditions
+        The `settings` and `revisions` that it says it was measured with.
+    transitions : Series of ndarray, optional
+        Each row's spectrograms in dB, for the CNN. `fastvoice.workflows.load_corpora` adds them.
+
+    Examples
+    --------
+    >>> from fastvoice.study import FeatureTable
+    >>> table = FeatureTable.of(pd.DataFrame({"Subject": [7], "Gender": "female", "rpde": 0.4}))
+    >>> table.frame.to_dict("records")
+    [{'speaker': '7', 'sex': 'F', 'rpde': 0.4}]
     """
 
     frame: pd.DataFrame
@@ -54,10 +73,14 @@ class FeatureTable:
             frame, provenance = read_table(source), read_provenance(source)
             name = Path(source).name
         frame = frame.rename(columns=_respellings(frame.columns))
-        if not provenance or "settings" not in provenance:
-            return cls(frame, name)
-        rows = {k: v for k, v in provenance.get("rows", {}).items() if v and k in ROW_OPTIONS}
-        return cls(frame, name, Conditions(Settings.of(**provenance["settings"]), rows))
+        return cls(frame, name, table_conditions(frame, provenance))
+
+    def conditions(self, features: pd.DataFrame, sets: Sets) -> Conditions:
+        """Give what measured `features`, and the band. Unlike rows are an error."""
+        found = row_conditions(self.frame, self.name, self.extraction, features, sets)
+        if self.transitions is not None:
+            found = replace(found, revisions={**found.revisions, TRANSITIONS: TRANSITIONS_REVISION})
+        return found.measured(self.frame)
 
     @property
     def simulated(self) -> bool:

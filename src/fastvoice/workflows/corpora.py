@@ -1,20 +1,26 @@
 """A study's corpora, each given as a table of features or as a manifest of recordings."""
 
 import os
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import pandas as pd
 
 from fastvoice.corpus.api import Progress
 from fastvoice.corpus.inputs import is_manifest
-from fastvoice.features.catalogue import catalogue
-from fastvoice.models.conditions import Conditions
-from fastvoice.settings import DEFAULT_SETS, Settings
+from fastvoice.features.catalogue import set_columns
+from fastvoice.models.conditions import Band, Conditions
+from fastvoice.settings import DEFAULT_SETS, Feature, Settings
 from fastvoice.study import FeatureTable
-from fastvoice.study.columns import as_names, choose_features, sets_holding
+from fastvoice.study.columns import (
+    Names,
+    Wanted,
+    as_wanted,
+    choose_features,
+    known_sets,
+    sets_holding,
+)
 from fastvoice.study.design import check_separate, check_tasks
 from fastvoice.tables import recordings_root
 from fastvoice.workflows.recordings import Extractor, recording_files
@@ -25,6 +31,24 @@ _FEWEST_FOREIGN_FEATURES = 10
 
 
 class Corpora(NamedTuple):
+    """The tables of a study, as `severity` and `classify` take them.
+
+    Attributes
+    ----------
+    table : FeatureTable
+        The training corpus.
+    test, enhanced_test : FeatureTable, optional
+        The test corpus, and the same measured after enhancement.
+
+    Examples
+    --------
+    >>> from fastvoice.workflows import load_corpora
+    >>> pd.DataFrame({"speaker": ["a"], "rpde": 0.4, "updrs": 20}).to_csv("t.csv", index=False)
+    >>> table, test, enhanced_test = load_corpora("t.csv", "updrs")
+    >>> table.name, test
+    ('t.csv', None)
+    """
+
     table: FeatureTable
     test: FeatureTable | None = None
     enhanced_test: FeatureTable | None = None
@@ -35,8 +59,8 @@ def load_corpora(
     target: str,
     *,
     test: PathLike | None = None,
-    features: str | Iterable[str] | None = None,
-    tasks: str | Iterable[str] | None = None,
+    features: Wanted | None = None,
+    tasks: Names | None = None,
     default_sets: tuple[str, ...] = DEFAULT_SETS,
     enhanced: bool = False,
     transitions: bool = False,
@@ -50,13 +74,39 @@ def load_corpora(
 
     Parameters
     ----------
-    table, target, test, features, tasks : as `severity` and `classify` take them
-    default_sets : the sets to extract if `features` is None
-    enhanced : whether to measure a test manifest once more, after logMMSE enhancement
-    transitions : whether to add the CNN's spectrograms, for which the recordings must be at hand
-    jobs, progress : as `extract_corpus` takes them
+    table, test : path
+        The training corpus, and optionally another to test on.
+    target : str
+        The column to predict.
+    features : str, FeatureSet subclass, or several, optional
+        Sets, columns or patterns. The sets that hold them are extracted.
+    tasks : str or several, optional
+        The only tasks to extract.
+    default_sets : tuple of str
+        The sets to extract if `features` is None.
+    enhanced : bool
+        Whether to measure a test manifest once more, after logMMSE enhancement.
+    transitions : bool
+        Whether to add the CNN's spectrograms, for which the recordings must be at hand.
+    jobs : int, optional
+        The number of threads; by default, one for each core.
+    progress : function of `Counts`, optional
+        Called after each row that is measured.
+
+    Returns
+    -------
+    Corpora
+
+    Examples
+    --------
+    >>> import soundfile
+    >>> from fastvoice.workflows import load_corpora
+    >>> soundfile.write("a.wav", simulate.vowel(1).samples, 16000)
+    >>> pd.DataFrame({"path": ["a.wav"], "speaker": "a", "updrs": 20}).to_csv("m.csv", index=False)
+    >>> "rpde" in load_corpora("m.csv", "updrs", features="nonlinear").table.frame
+    True
     """
-    wanted = None if features is None else as_names(features)
+    wanted = as_wanted(features)
     given = [_Corpus.read(Path(path), target, wanted) for path in (table, test) if path is not None]
     chosen = check_tasks(tasks, [corpus.table for corpus in given])
     if test is not None:
@@ -66,6 +116,9 @@ def load_corpora(
     extractor = Extractor(jobs, progress)
 
     like = next((c.table.extraction for c in given if c.table.extraction.settings), None)
+    if like and wanted and (sets := sets_holding(wanted)):
+        known = known_sets(like.revisions, sets)
+        like = like.with_sets([*sets, *(known.get(name, name) for name in like.revisions)])
     if like is None and not all(corpus.is_measured for corpus in given):
         needed = wanted or [name for one in given if one.is_measured for name in one.table.frame]
         settings = Settings.of(features=sets_holding(needed) or default_sets)
@@ -88,7 +141,7 @@ class _Corpus:
     is_measured: bool = True
 
     @classmethod
-    def read(cls, path: Path, target: str, wanted: list[str] | None) -> "_Corpus":
+    def read(cls, path: Path, target: str, wanted: list[Feature] | None) -> "_Corpus":
         if path.is_dir() or (not is_manifest(path) and path.suffix):
             raise ValueError(
                 f"{path} is not a table: give a .csv, .tsv, .xlsx or .parquet file of features, or "
@@ -100,10 +153,11 @@ class _Corpus:
             corpus, is_measured=corpus._holds_features(corpus.table.find(target), wanted)
         )
 
-    def _holds_features(self, target: str, wanted: list[str] | None) -> bool:
+    def _holds_features(self, target: str, wanted: list[Feature] | None) -> bool:
         frame = self.table.frame
-        voice = [name for name, column in catalogue().items() if column.role == "voice"]
-        if "path" not in frame or frame.columns.isin(voice).any():
+        sets = known_sets(wanted or ()).values()
+        voice = [c.name for one in sets for c in set_columns(one) if c.role == "voice"]
+        if "path" not in frame or self.table.extraction.settings or frame.columns.isin(voice).any():
             return True
         if wanted is not None and "all" not in wanted:
             return not sets_holding(wanted)
@@ -120,7 +174,7 @@ class _Corpus:
         return files if tasks is None else files[self.table.text("task").isin(tasks)]
 
     def measured(
-        self, extractor: Extractor, tasks: list[str] | None, like: Conditions, **changes: Any
+        self, extractor: Extractor, tasks: list[str] | None, like: Conditions, **changes: bool
     ) -> "_Corpus":
         files = self.files(tasks)
         if files.empty:
@@ -130,7 +184,9 @@ class _Corpus:
         return _Corpus(self.path, table, Path())
 
 
-def _shared_band(given: list[_Corpus], tasks: list[str] | None, extractor: Extractor) -> Any:
+def _shared_band(
+    given: list[_Corpus], tasks: list[str] | None, extractor: Extractor
+) -> Band | None:
     """Measure the bandwidth of two manifests, with the cheapest set."""
     if len(given) < 2 or any(corpus.is_measured for corpus in given):
         return None

@@ -40,6 +40,24 @@ def save_study(study: Study, folder: str | os.PathLike[str], *, overwrite: bool 
     """Write results.json, report.html, model, predictions.csv and, if any, correlations.csv.
 
     They replace those of an earlier study. Other files of these names need `overwrite`.
+
+    Parameters
+    ----------
+    study : Study
+        From `severity` or `classify`.
+    folder : path
+        It is made if need be.
+    overwrite : bool
+        Whether to replace files of these names whatever they hold.
+
+    Examples
+    --------
+    >>> from fastvoice.study import severity
+    >>> from fastvoice.workflows import save_study
+    >>> table = pd.DataFrame({"speaker": range(20), "rpde": np.linspace(0.3, 0.7, 20)})
+    >>> save_study(severity(table.assign(updrs=range(20)), "updrs"), "study")
+    >>> len(pd.read_csv("study/predictions.csv"))
+    20
     """
     folder = Path(folder)
     check_study_folder(folder, overwrite)

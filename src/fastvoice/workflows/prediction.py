@@ -10,11 +10,11 @@ import pandas as pd
 from fastvoice.corpus.api import Progress
 from fastvoice.corpus.inputs import Inputs, is_manifest, named_inputs
 from fastvoice.features.catalogue import catalogue
-from fastvoice.models.conditions import Conditions
+from fastvoice.models.conditions import TRANSITIONS, Conditions
 from fastvoice.models.file import Model
-from fastvoice.settings import Settings
+from fastvoice.settings import Features, Settings
 from fastvoice.study import FeatureTable, predict_table
-from fastvoice.study.columns import sets_holding
+from fastvoice.study.columns import as_wanted, known_sets, sets_holding
 from fastvoice.study.table import listing
 from fastvoice.tables import recordings_root
 from fastvoice.workflows.recordings import Extractor, recording_files
@@ -25,6 +25,7 @@ def predict(
     inputs: Inputs,
     *,
     task: str | None = None,
+    features: Features = None,
     pattern: str | None = None,
     jobs: int | None = None,
     progress: Progress | None = None,
@@ -33,11 +34,35 @@ def predict(
 
     Parameters
     ----------
-    model : a model, its file, or the folder of its study
-    inputs : one table of features, or else recordings as `extract_corpus` takes them, which are
-        measured with the model's own settings
-    task : the task of the recordings that name none
-    pattern, jobs, progress : as `extract_corpus` takes them
+    model : Model or path
+        A model, its file, or the folder of its study.
+    inputs : path, DataFrame, or several
+        One table of features; or recordings as `extract_corpus` takes them, which are measured
+        with the model's own settings.
+    task : str, optional
+        The task of the recordings that name none.
+    features : FeatureSet subclass or several, optional
+        Sets of your own that a saved model reads, since its file holds only their names.
+    pattern : str, optional
+        A pattern to apply within each folder of `inputs`, such as "{speaker}/{task}.wav".
+    jobs : int, optional
+        The number of threads; by default, one for each core.
+    progress : function of `Counts`, optional
+        Called after each row that is measured.
+
+    Returns
+    -------
+    DataFrame
+        A row per speaker and visit, with `predicted` in the target's unit.
+
+    Examples
+    --------
+    >>> from fastvoice.study import severity
+    >>> from fastvoice.workflows import predict
+    >>> table = pd.DataFrame({"speaker": range(20), "rpde": np.linspace(0.3, 0.7, 20)})
+    >>> severity(table.assign(updrs=range(20)), "updrs").model.save("model")
+    >>> predict("model", table.tail(2))["status"].tolist()
+    ['ok', 'ok']
     """
     model = model if isinstance(model, Model) else Model.load(model)
     named, extractor = named_inputs(inputs), Extractor(jobs, progress)
@@ -50,7 +75,7 @@ def predict(
     if tables:
         table = tables[0]
     else:
-        measured = extractor.frame(named, _extraction(model), pattern=pattern)
+        measured = extractor.frame(named, _extraction(model, features), pattern=pattern)
         table = FeatureTable.of(measured, "the input")
     if not model.features:
         root = recordings_root(listed[0] if tables else measured)
@@ -68,17 +93,30 @@ def _is_measured(table: FeatureTable, model: Model) -> bool:
     return "path" not in columns or bool(is_ours)
 
 
-def _extraction(model: Model) -> Conditions:
-    if model.conditions.settings:
-        return model.conditions
-    if foreign := [name for name in model.features if name not in catalogue()]:
+def _extraction(model: Model, features: Features) -> Conditions:
+    """Give the options that measure what the model reads, if this release can."""
+    conditions = model.conditions
+    own = conditions.settings.features if conditions.settings else ()
+    sets = known_sets(conditions.revisions, own, as_wanted(features) or ())
+    if absent := sorted(conditions.revisions.keys() - {*sets, TRANSITIONS}):
+        raise ValueError(
+            f"the model reads the sets {listing(absent)}, which are not installed: install them, "
+            "give their classes as predict(..., features=[...]), or give a table that holds them"
+        )
+    needed = [sets[name] for name in conditions.revisions if name in sets]
+    needed = needed or sets_holding(model.features)
+    like = replace(conditions, settings=conditions.settings or Settings()).with_sets(needed)
+    assert like.settings
+    model.check_revisions(Conditions(revisions=like.current_revisions()), "in this release")
+    measured = catalogue(like.settings.features)
+    foreign = [name for name in model.features if name not in measured]
+    if foreign and not conditions.settings:
         raise ValueError(
             f"the model reads features that fastvoice does not measure ({listing(foreign)}), so "
             "it needs a table of them rather than recordings"
         )
-    warnings.warn(
-        "the model's table did not record its settings, so the defaults are used", stacklevel=3
-    )
-    return replace(
-        model.conditions, settings=Settings.of(features=sets_holding(model.features) or None)
-    )
+    if not conditions.settings:
+        warnings.warn(
+            "the model's table did not record its settings, so the defaults are used", stacklevel=3
+        )
+    return like

@@ -3,7 +3,6 @@
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -30,9 +29,9 @@ class Extractor:
     jobs: int | None = None
     progress: Progress | None = None
 
-    def frame(self, inputs: Inputs, like: Conditions, **changes: Any) -> pd.DataFrame:
+    def frame(self, inputs: Inputs, like: Conditions, **changes: str | bool | None) -> pd.DataFrame:
         """Extract with the options of `like`, but for `changes`."""
-        options = {**(like.settings or Settings()).to_dict(), **like.rows, **changes}
+        options = {**vars(like.settings or Settings()), **like.rows, **changes}
         return extract_corpus(inputs, jobs=self.jobs, progress=self.progress, **options)
 
     def with_transitions(self, table: FeatureTable, files: pd.Series) -> FeatureTable:
@@ -45,7 +44,7 @@ class Extractor:
 
         def spectrograms(row: int) -> np.ndarray:
             channel = settings.channel if np.isnan(channels[row]) else int(channels[row])
-            options = replace(settings, channel=channel).to_dict()
+            options = vars(replace(settings, channel=channel))
             end = None if np.isnan(ends[row]) else ends[row]
             found = transition_spectrograms(files[row], start=starts[row], end=end, **options)
             return found.spectrograms

@@ -1,9 +1,9 @@
 """The sections of a classification report, which follow the 2018 paper's tables."""
 
 from collections.abc import Iterator
-from typing import Any
 
 from fastvoice.study import Study
+from fastvoice.study.outcome import Figures, Results, Section
 from fastvoice.workflows.report import charts
 from fastvoice.workflows.report.page import Html, figure_of, number, picture, small, table, tag
 
@@ -25,19 +25,21 @@ def classification_sections(study: Study) -> Iterator[Html]:
     yield tag("h2", "Within the training corpus" if results["across"] else "Results")
     yield from _section(results, {"original": results["within"]})
     chosen = ", ".join(f"{name} = {value:.3g}" for name, value in results["parameters"].items())
-    yield small(f"The saved model has {chosen}, chosen among its training speakers.")
+    if chosen:
+        yield small(f"The saved model has {chosen}, chosen among its training speakers.")
 
 
-def _name(setup: dict[str, Any]) -> str:
-    return f"{setup['classifier'].upper()}, {setup['features']}"
+def _name(setup: Figures) -> str:
+    name = setup["classifier"]
+    return f"{name.upper() if name.islower() else name}, {setup['features']}"
 
 
-def _section(results: dict[str, Any], sides: dict[str, dict[str, Any]]) -> Iterator[Html]:
+def _section(results: Results, sides: dict[str, Section]) -> Iterator[Html]:
     """Show one trial, or original and enhanced audio side by side."""
     classes, section = results["classes"], sides["original"]
     shown, paired = _TWO_CLASSES if len(classes) == 2 else _MORE_CLASSES, len(sides) > 1
 
-    def cells(figures: dict[str, Any]) -> list[object]:
+    def cells(figures: Figures) -> list[object]:
         brief = {name for name in shown if paired and name != "auc"}
         return [
             number(figures[name]) if name in brief else figure_of(figures, name) for name in shown

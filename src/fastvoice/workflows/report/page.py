@@ -1,7 +1,7 @@
 """Self-contained HTML pages. Any text that is not `Html` is escaped."""
 
 from base64 import b64encode
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from html import escape
 from importlib.resources import files
 from io import BytesIO
@@ -66,7 +66,7 @@ def number(value: float | None, digits: int = 2) -> str:
     return UNDEFINED if value is None else f"{value:z.{digits}f}"
 
 
-def figure_of(figures: dict[str, Any], name: str) -> Html:
+def figure_of(figures: Mapping[str, Any], name: str) -> Html:
     """Write a figure, with its interval if it has one."""
     interval = figures.get(f"{name}_interval")
     span = interval and tag("span", " ({} to {})".format(*map(number, interval)), style="small")

@@ -1,9 +1,9 @@
 """The sections of a severity report, which follow the 2017 paper's tables."""
 
 from collections.abc import Iterator
-from typing import Any
 
 from fastvoice.study import Study
+from fastvoice.study.outcome import Figures, Results, Section
 from fastvoice.workflows.report import charts
 from fastvoice.workflows.report.page import (
     UNDEFINED,
@@ -36,21 +36,22 @@ _BEST_TASKS = 6
 
 def severity_sections(study: Study) -> Iterator[Html]:
     results = study.results
-    for key, title in ("across", "On the test corpus"), ("within", "Within the training corpus"):
-        if results[key]:
-            yield tag("h2", title if results["across"] else "Predictions")
-            yield from _predictions(study, key)
+    if results["across"]:
+        yield tag("h2", "On the test corpus")
+        yield from _predictions(study, "across", results["across"])
+    yield tag("h2", "Within the training corpus" if results["across"] else "Predictions")
+    yield from _predictions(study, "within", results["within"])
     if results["task_selection"]:
         yield from _selection(results)
     yield from _correlations(study)
 
 
-def _name(setup: dict[str, Any]) -> list[str]:
+def _name(setup: Figures) -> list[str]:
     return [setup["regressor"], _SETUPS[setup["setup"]], _TASKS[setup["tasks"]]]
 
 
-def _predictions(study: Study, key: str) -> Iterator[Html]:
-    section, target = study.results[key], study.results["target"]
+def _predictions(study: Study, key: str, section: Section) -> Iterator[Html]:
+    target = study.results["target"]
     setups, headline = section["setups"], section["headline"]
     first = [_name(setup) for setup in setups].index(_name(headline))
     rows = study.predictions[study.predictions["trial"] == key]
@@ -65,7 +66,7 @@ def _predictions(study: Study, key: str) -> Iterator[Html]:
     )
     yield small(f"Held-out predictions: {section['validation']}.")
 
-    def cells(figures: dict[str, Any]) -> list[object]:
+    def cells(figures: Figures) -> list[object]:
         plain = {name: number(figures[name]) for name in ("baseline_rmse", "mae")}
         return [plain.get(name) or figure_of(figures, name) for name in _FIGURES]
 
@@ -92,7 +93,7 @@ def _predictions(study: Study, key: str) -> Iterator[Html]:
         yield folded("Per speaker, for each sex", table(["sex", *header], per_sex))
 
 
-def _selection(results: dict[str, Any]) -> Iterator[Html]:
+def _selection(results: Results) -> Iterator[Html]:
     shares = sorted(results["task_selection"].items(), key=lambda item: -item[1])
     final = set(results["selected_tasks"])
     rows = [[task, f"{share:.0%}", "yes" if task in final else ""] for task, share in shares]
@@ -107,7 +108,7 @@ def _selection(results: dict[str, Any]) -> Iterator[Html]:
     )
 
 
-def _marked(row: dict[str, Any] | None) -> str:
+def _marked(row: Figures | None) -> str:
     if row is None or row["p"] is None:
         return UNDEFINED
     stars = "*" * ((row["p"] < 0.05) + (row["p"] < 0.01))

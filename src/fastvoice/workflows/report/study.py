@@ -1,9 +1,8 @@
 """The report of a study: its verdict and confounds first, then its tables and plots."""
 
-from typing import Any
-
 from fastvoice.study import Study
 from fastvoice.study.confounds import describe_confound
+from fastvoice.study.outcome import ConfoundCheck, Figures, Results
 from fastvoice.workflows.report.classification import classification_sections
 from fastvoice.workflows.report.page import (
     Html,
@@ -56,7 +55,7 @@ def study_page(study: Study) -> str:
     )
 
 
-def _findings(results: dict[str, Any]) -> Html:
+def _findings(results: Results) -> Html:
     if results["confound_checks"] is None:
         return tag("p", "The confound check was turned off.", style="box warning")
     if found := results["confounds"]:
@@ -71,7 +70,7 @@ def _findings(results: dict[str, Any]) -> Html:
     return tag("p", f"No confound was found.{caveat}", style="box")
 
 
-def _tiles(headline: dict[str, Any]) -> Html:
+def _tiles(headline: Figures) -> Html:
     def tile(name: str) -> Html:
         span = "{} to {}".format(*map(number, headline[f"{name}_interval"]))
         return tag("div", small(_TILES[name]), tag("b", number(headline[name])), small(span))
@@ -79,7 +78,7 @@ def _tiles(headline: dict[str, Any]) -> Html:
     return tag("div", *(tile(name) for name in _TILES if name in headline), style="tiles")
 
 
-def _validation(headline: dict[str, Any]) -> Html:
+def _validation(headline: Figures) -> Html:
     text = (
         f"Validation: {headline['validation']}. No speaker is ever on both sides, and the headline "
         "set-up was fixed in advance. Ranges are 95% intervals from resampling speakers."
@@ -91,7 +90,7 @@ def _validation(headline: dict[str, Any]) -> Html:
     return tag("p", text)
 
 
-def _confound_checks(checks: list[dict[str, Any]] | None) -> Html | None:
+def _confound_checks(checks: list[ConfoundCheck] | None) -> Html | None:
     if checks is None:
         return None
     merit = "auc" if any("auc" in check for check in checks) else "spearman"
@@ -118,12 +117,12 @@ def _confound_checks(checks: list[dict[str, Any]] | None) -> Html | None:
     )
 
 
-def _data(results: dict[str, Any]) -> Html:
+def _data(results: Results) -> Html:
     features = results["features"]
     rows = (
         [
             role,
-            *(data[key] for key in ("name", "speakers", "visits", "rows")),
+            *(data["name"], data["speakers"], data["visits"], data["rows"]),
             sum(data["rows_left_out"].values()),
             len(data["tasks"]),
             "{:g} to {:g} Hz".format(*data["band_hz"]) if data["band_hz"] else "unknown",
