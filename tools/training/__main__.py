@@ -14,10 +14,12 @@ import torch
 from bench.corpora import DATA, load
 from fastvoice.dsp.pitch.tracker import WEIGHTS_PATH
 from tools.training import voices
-from tools.training.fitting import examples, fit
+from tools.training.fitting import Scenes, examples, fit
 from tools.training.network import Network
 from tools.training.scenes import Studio
 from tools.training.templates import fit_templates
+
+Layers = dict[str, np.ndarray]
 
 SEED = 0
 HELD_OUT_SCENES = 300
@@ -28,25 +30,34 @@ def _studio(speakers: pd.DataFrame, noise: str, scenes: int, seed: int, hard: bo
     return Studio(np.random.default_rng(seed), speakers, recorded, scenes, hard)
 
 
-def _held_out(italian: pd.DataFrame, templates: np.ndarray, hard: bool) -> dict:
+def _held_out(italian: pd.DataFrame, templates: np.ndarray, hard: bool) -> Scenes:
     studio = _studio(italian[italian.development], "street", HELD_OUT_SCENES, SEED + 1, hard)
     return examples(studio, templates, HELD_OUT_SCENES)
 
 
-def first_round(italian: pd.DataFrame, scenes: int) -> dict[str, np.ndarray]:
+def first_round(italian: pd.DataFrame, scenes: int) -> Layers:
     studio = _studio(italian[~italian.development], "wind", scenes, SEED, hard=False)
     templates = fit_templates(studio, scenes // 4)
     training, network = examples(studio, templates, scenes), Network()
-    fit(network, training, _held_out(italian, templates, False), epochs=14, rate=0.015, seed=SEED)
+    fit(
+        network,
+        training,
+        _held_out(italian, templates, hard=False),
+        epochs=14,
+        rate=0.015,
+        seed=SEED,
+    )
     return {"templates": templates, **network.arrays()}
 
 
-def second_round(italian: pd.DataFrame, scenes: int, layers: dict) -> dict[str, np.ndarray]:
+def second_round(italian: pd.DataFrame, scenes: int, layers: Layers) -> Layers:
     studio = _studio(italian[~italian.development], "wind", scenes, SEED + 2, hard=True)
     templates, network = layers["templates"], Network()
     network.restore(layers)
     training = examples(studio, templates, scenes)
-    fit(network, training, _held_out(italian, templates, True), epochs=6, rate=0.004, seed=SEED)
+    fit(
+        network, training, _held_out(italian, templates, hard=True), epochs=6, rate=0.004, seed=SEED
+    )
     return {"templates": templates, **network.arrays()}
 
 

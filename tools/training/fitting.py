@@ -1,5 +1,7 @@
 """Fit the network to scenes, by truncated backpropagation through time."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import torch
 from torch.optim.lr_scheduler import LambdaLR
@@ -8,12 +10,15 @@ from fastvoice.dsp.pitch._layers import aligned, panels
 from tools.training.network import AHEAD, CANDIDATES, CONTEXT, TRAITS, Network, loss
 from tools.training.scenes import FRAMES, Studio
 
+Scenes = dict[str, np.ndarray]
+
 BATCH = 128
 STRETCH = 66  # Frames between updates.
+# The network takes candidates first, then time, then scenes.
 _ORDERS = {"context": (1, 0, 2), "traits": (2, 1, 0, 3), "marks": (2, 1, 0), "voicing": (1, 0)}
 
 
-def examples(studio: Studio, templates: np.ndarray, count: int) -> dict[str, np.ndarray]:
+def examples(studio: Studio, templates: np.ndarray, count: int) -> Scenes:
     """Draw scenes, as arrays with a row for each."""
     drawn = {
         "context": np.empty((count, FRAMES, CONTEXT), np.float16),
@@ -30,7 +35,7 @@ def examples(studio: Studio, templates: np.ndarray, count: int) -> dict[str, np.
     return drawn
 
 
-def _losses(network: Network, scenes: dict[str, np.ndarray], rows: np.ndarray):
+def _losses(network: Network, scenes: Scenes, rows: np.ndarray) -> Iterator[torch.Tensor]:
     state = None
     for start in range(0, FRAMES - STRETCH - AHEAD + 1, STRETCH):
         context, traits, marks, voicing = (
@@ -45,7 +50,7 @@ def _losses(network: Network, scenes: dict[str, np.ndarray], rows: np.ndarray):
 
 
 def fit(
-    network: Network, training: dict, development: dict, epochs: int, rate: float, seed: int
+    network: Network, training: Scenes, development: Scenes, epochs: int, rate: float, seed: int
 ) -> None:
     rng = np.random.default_rng(seed)
     batches = len(training["voicing"]) // BATCH

@@ -1,4 +1,4 @@
-"""The scorer in PyTorch, for its gradients. `kernels/pitch_scorer.pyx` runs the same network."""
+"""The scorer in PyTorch, for its gradients. `dsp/pitch/_scorer.pyx` runs the same network."""
 
 from collections.abc import Mapping
 
@@ -7,10 +7,12 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from fastvoice.dsp.pitch._candidates import FRAME
+from fastvoice.dsp.pitch._candidates import BEHIND_FIRST, FRAME
 
 (CONTEXT,), (CANDIDATES, TRAITS) = FRAME["context"].shape, FRAME["traits"].shape
-UNITS, AHEAD, LEADING = 32, 4, 8
+UNITS = 32
+AHEAD = 4  # Frames by which the network looks ahead.
+LEADING = BEHIND_FIRST  # How many of the first candidate's traits join the context.
 
 
 class Network(nn.Module):
@@ -25,7 +27,9 @@ class Network(nn.Module):
         with torch.no_grad():  # Start some units with a memory of seconds.
             self.memory.bias_hh_l0[UNITS : 2 * UNITS] = torch.linspace(-1, 1.6, UNITS) ** 3
 
-    def forward(self, context: Tensor, traits: Tensor, state: Tensor | None = None):
+    def forward(
+        self, context: Tensor, traits: Tensor, state: Tensor | None = None
+    ) -> tuple[Tensor, Tensor, Tensor]:
         """Take (time, scene) contexts and (candidate, time, scene) traits; score all but `AHEAD`.
 
         Returns the candidates' scores, the log odds of voicing, and the state from which to resume

@@ -1,6 +1,7 @@
 """Put labelled voices in rooms, noise and channels, and describe them with the tracker's kernel."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -8,10 +9,13 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from fastvoice.dsp.frames import HOP, RATE
+from fastvoice.dsp.pitch._candidates import HEARD
 from fastvoice.dsp.pitch._tracker import CANDIDATE_DELAY, describe
 from tools.training import noises, voices
 from tools.training.noises import LENGTH, gain, unit
 from tools.training.voices import Array, Clip, log_uniform
+
+T = TypeVar("T")
 
 FRAMES = 800  # Of each scene, from its first sound.
 _SPANNED = LENGTH // HOP
@@ -60,7 +64,7 @@ class Studio:
         def recordings(task: str) -> list[Clip]:
             return list(italian["clip"][italian.task.str.startswith(task)])
 
-        def several(make, share: float, *arguments) -> list:
+        def several(make: Callable[..., T], share: float, *arguments: object) -> list[T]:
             return [make(rng, *arguments) for _ in range(int(share * scenes) + 1)]
 
         self.clips = {
@@ -103,11 +107,11 @@ class Studio:
             np.pad(np.where(beyond, np.nan, truth), (CANDIDATE_DELAY, 0), constant_values=np.nan)
             for truth in (scene.f0, scene.voicing)
         )
-        first = min(np.argmax(frames["context"][:, -1] > 0), len(frames) - FRAMES)
+        first = min(np.argmax(frames["context"][:, HEARD] > 0), len(frames) - FRAMES)
         kept = slice(first, first + FRAMES)
         return frames[kept], f0[kept], voicing[kept]
 
-    def _pick(self, choices: Sequence):
+    def _pick(self, choices: Sequence[T]) -> T:
         return choices[self.rng.integers(len(choices))]
 
     def _foreground(self, kind: str) -> Clip:
@@ -141,39 +145,18 @@ class Studio:
         return noises.excerpt(self.rng, self._pick(self.backgrounds[name]))
 
     def _record(self, clip: Clip, kind: str) -> Clip:
-        rng = self.rng
-        sustained = kind in _SUSTAINED
+        """Take a foreground through a room, a background and a channel, and amend its labels."""
+        rng, sustained = self.rng, kind in _SUSTAINED
         if kind == "vowel" and rng.random() < 0.25:
             clip = clip.trembling(rng)
         if "vowel" in kind and rng.random() < 0.2:
             clip = clip.doubled(rng)
         samples, voicing = clip.samples, clip.voicing
-        if kind != "tone" and rng.random() < 0.6:
-            response = noises.colour(rng, rng.uniform(1, 8 if sustained else 6), rng.uniform(-4, 4))
-            coloured = noises.filtered(samples, response)
-            samples = unit(coloured) * samples.std()
-        if kind != "tone" and rng.random() < 0.25:
-            samples = noises.reverberate(rng, samples, rng.uniform(0, 20), rng.uniform(0.15, 0.7))
-        if kind == "nothing":
-            samples = self._background(self._pick(_APERIODIC))
-        elif rng.random() < (0.3 if kind == "tone" else 0.5 if sustained else 0.72):
-            name = "white" if sustained and rng.random() < 0.3 else _draw(rng, _BACKGROUNDS)
-            lowest = _PERIODIC.get(name, -3) + 7 * (sustained and name != "white")
-            samples = samples + self._background(name) * gain(-lowest - rng.triangular(0, 5, 32))
-            if name in _PERIODIC:  # Until the talker is heard, it might be a held vowel.
-                voicing[: np.argmax(voicing > 0.5)] = np.nan
-        if rng.random() < (0.5 if kind == "tone" else 0.95):
-            floor = self._background(self._pick(["white", "coloured"]))
-            samples = samples + floor * gain(-rng.uniform(35, 80))
-        if rng.random() < 0.1:  # A bang or a click.
-            length = 1 if rng.random() < 0.4 else rng.integers(100, RATE // 2)
-            start = rng.integers(LENGTH - length)
-            burst = self._background("coloured")[:length] * gain(rng.uniform(10, 30))
-            samples[start : start + length] += burst
-            if length > 1:
-                voicing[start // HOP : (start + length) // HOP + 1] *= np.where(
-                    sustained, np.nan, 0
-                )
+        if kind != "tone":
+            samples = self._in_a_room(samples, sustained)
+        samples = self._with_background(samples, voicing, kind)
+        if rng.random() < 0.1:
+            self._add_bang(samples, voicing, sustained)
         if self.hard and not sustained and rng.random() < (0.35 if kind == "nothing" else 0.04):
             samples = noises.enhanced(samples)
         if rng.random() < (0.4 if "vowel" in kind else 0.03):
@@ -186,6 +169,40 @@ class Studio:
             samples[start * HOP : stop * HOP] = samples[start * HOP] * (rng.random() < 0.5)
             voicing[start:stop] = 0
         return Clip(samples, np.where(voicing > 0, clip.f0, np.nan), voicing)
+
+    def _in_a_room(self, samples: Array, sustained: bool) -> Array:
+        rng = self.rng
+        if rng.random() < 0.6:
+            response = noises.colour(rng, rng.uniform(1, 8 if sustained else 6), rng.uniform(-4, 4))
+            samples = unit(noises.filtered(samples, response)) * samples.std()
+        if rng.random() < 0.25:
+            samples = noises.reverberate(rng, samples, rng.uniform(0, 20), rng.uniform(0.15, 0.7))
+        return samples
+
+    def _with_background(self, samples: Array, voicing: Array, kind: str) -> Array:
+        rng, sustained = self.rng, kind in _SUSTAINED
+        if kind == "nothing":
+            samples = self._background(self._pick(_APERIODIC))
+        elif rng.random() < (0.3 if kind == "tone" else 0.5 if sustained else 0.72):
+            name = "white" if sustained and rng.random() < 0.3 else _draw(rng, _BACKGROUNDS)
+            lowest = _PERIODIC.get(name, -3) + 7 * (sustained and name != "white")
+            samples = samples + self._background(name) * gain(-lowest - rng.triangular(0, 5, 32))
+            if name in _PERIODIC:  # Until the talker is heard, it might be a held vowel.
+                voicing[: np.argmax(voicing > 0.5)] = np.nan
+        if rng.random() < (0.5 if kind == "tone" else 0.95):
+            floor = self._background(self._pick(["white", "coloured"]))
+            samples = samples + floor * gain(-rng.uniform(35, 80))
+        return samples
+
+    def _add_bang(self, samples: Array, voicing: Array, sustained: bool) -> None:
+        """Add a click, or a bang that hides the voice: a held one may be heard to go on."""
+        rng = self.rng
+        length = 1 if rng.random() < 0.4 else rng.integers(100, RATE // 2)
+        start = rng.integers(LENGTH - length)
+        burst = self._background("coloured")[:length] * gain(rng.uniform(10, 30))
+        samples[start : start + length] += burst
+        if length > 1:
+            voicing[start // HOP : (start + length) // HOP + 1] *= np.nan if sustained else 0
 
     def _transmit(self, samples: Array, telephones: float) -> Array:
         rng = self.rng

@@ -4,7 +4,7 @@ Feature sets see only batches, so whatever they compute is the same for any chun
 """
 
 from collections.abc import Callable, Iterator
-from typing import Any, TypeVar
+from typing import TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -46,7 +46,7 @@ class Batch:
         self.frames, self._tapes = frames, tapes
         self.first, self.last, self.resumes, self.continues = first, last, resumes, continues
         self.voiced_runs = runs(frames.voiced)
-        self._shared: dict[Callable[..., Any], Any] = {}
+        self._shared: dict[Callable[[Batch], object], object] = {}
 
     def audio(self, start: int, stop: int, rate: int = RATE) -> NDArray[np.float32]:
         """Give samples `start:stop` at `rate`, where 0 is the centre of the first frame.
@@ -73,7 +73,7 @@ class Batch:
         """Run `analyse(self)` once, however many sets ask for it."""
         if analyse not in self._shared:
             self._shared[analyse] = analyse(self)
-        return self._shared[analyse]
+        return cast(T, self._shared[analyse])
 
     def _origin(self, rate: int) -> int:
         return self.frames.start * rate // FRAME_RATE
@@ -93,15 +93,16 @@ class Batcher:
         while frames.stop - self.start > LONGEST_CUT + SHORTEST_REMAINDER:
             pending = Frames.join(self._pending)
             unvoiced = np.flatnonzero(~pending.voiced[: LONGEST_CUT + SHORTEST_REMAINDER])
-            cut = self.start + (int(unvoiced[-1]) + 1 if unvoiced.size else LONGEST_CUT)
+            in_voice = not len(unvoiced)
+            cut = self.start + (LONGEST_CUT if in_voice else int(unvoiced[-1]) + 1)
             self._pending = [pending.between(cut, pending.stop)]
-            yield self._batch(pending.between(self.start, cut), False, not unvoiced.size)
+            yield self._batch(pending.between(self.start, cut), last=False, continues=in_voice)
 
     def finish(self) -> Iterator[Batch]:
         if self._pending and len(frames := Frames.join(self._pending)):
-            yield self._batch(frames, True, False)
+            yield self._batch(frames, last=True, continues=False)
 
-    def _batch(self, frames: Frames, last: bool, continues: bool) -> Batch:
+    def _batch(self, frames: Frames, *, last: bool, continues: bool) -> Batch:
         first, resumes = self._first, self._resumes
         self.start, self._first, self._resumes = frames.stop, False, continues
         return Batch(

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 RATE = 16_000
 FRAME_RATE = 100
 HOP = RATE // FRAME_RATE
+F0, CONFIDENCE, POWER, SPEECH = FIELDS = range(4)  # The columns of `Frames.values`.
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,7 +20,11 @@ class Frames:
     """Consecutive final frames, the first of which is frame `start` of the recording."""
 
     start: int
-    values: NDArray[np.float32]  # One row per frame: F0, confidence, power, speech.
+    values: NDArray[np.float32]  # A row per frame, and a column for each of `FIELDS`.
+
+    @classmethod
+    def empty(cls, start: int) -> Self:
+        return cls(start, np.empty((0, len(FIELDS)), dtype=np.float32))
 
     @classmethod
     def join(cls, parts: Sequence[Self]) -> Self:
@@ -48,26 +53,26 @@ class Frames:
     @property
     def f0(self) -> NDArray[np.float64]:
         """Fundamental frequency in Hz, NaN where unvoiced."""
-        return self.values[:, 0].astype(np.float64)
+        return self.values[:, F0].astype(np.float64)
 
     @property
     def confidence(self) -> NDArray[np.float64]:
         """Probability of voicing, from 0 to 1."""
-        return self.values[:, 1].astype(np.float64)
+        return self.values[:, CONFIDENCE].astype(np.float64)
 
     @property
     def power(self) -> NDArray[np.float64]:
         """Variance of the 20 ms around each centre, with full scale at 1."""
-        return self.values[:, 2].astype(np.float64)
+        return self.values[:, POWER].astype(np.float64)
 
     @property
     def voiced(self) -> NDArray[np.bool_]:
-        return self.values[:, 0] > 0
+        return self.values[:, F0] > 0
 
     @property
     def speech(self) -> NDArray[np.bool_]:
         """Whether each frame is speech, voiced or not."""
-        return self.values[:, 3] > 0
+        return self.values[:, SPEECH] > 0
 
 
 def frame_at(seconds: float) -> int:

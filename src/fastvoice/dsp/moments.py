@@ -6,6 +6,7 @@ from numpy.typing import ArrayLike, NDArray
 from fastvoice.dsp import _moments
 
 FUNCTIONALS = ("mean", "sd", "skewness", "kurtosis")
+MEAN, SD = 0, 1  # Their rows in `Moments.functionals()`.
 
 
 class Moments:
@@ -25,6 +26,10 @@ class Moments:
     @property
     def count(self) -> NDArray[np.float64]:
         return self._state[0]
+
+    def mean_and_sd(self) -> list[float]:
+        """Give those of the first series."""
+        return self.functionals()[: SD + 1, 0].tolist()
 
     def functionals(self) -> NDArray[np.float64]:
         """Give one row per functional and one column per series."""

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable, Iterable, Sized
-from math import nan
+from math import isnan, nan
 
 from fastvoice.dsp.batches import Batch, Batcher
 from fastvoice.dsp.frames import Frames, frame_at
@@ -55,7 +55,7 @@ class Meter:
         if "too_short" in found:  # One or two cycles would give values that are only chance.
             roles = (column.role for column in columns_of(self._settings.features).values())
             values = [nan if role == "voice" else v for v, role in zip(values, roles, strict=False)]
-        if NOTHING_TO_MEASURE.keys().isdisjoint(found) and any(v != v for v in values):
+        if NOTHING_TO_MEASURE.keys().isdisjoint(found) and any(map(isnan, values)):
             found.append("undefined_values")
         values += self._recording.values(totals)
         features = self._settings.features

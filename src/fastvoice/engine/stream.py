@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Iterable
 from math import inf
-from typing import Any, NamedTuple, Unpack
+from typing import NamedTuple, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -23,7 +23,6 @@ from fastvoice.options import takes_options
 from fastvoice.settings import Options, Settings
 
 _GATHERED_S = 0.08  # Smaller chunks wait for more, since each call to a stage has a fixed cost.
-_NO_VALUES = np.empty((0, 4), dtype=np.float32)
 WHOLE = Span(0.0, inf)
 
 
@@ -53,16 +52,17 @@ class Analysis:
         rates = [rate for name in sets for rate in set_class(name).rates]
         self._front = FrontEnd(self.sample_rate, settings, rates, speech)
         self._picker: ChannelPicker | None = None
-        self._channels = self._length = self._passed = 0
+        self._channels = 0
+        self._length = self._passed = 0  # Samples taken, and passed on to the front end.
         self._gathered: list[NDArray[np.float32]] = []
         self._whole = Meter(WHOLE, settings, self._front.tapes, observer) if whole else None
         self._open: deque[Meter] = deque()
         self._spans, self._sliding = iter(spans), isinstance(spans, Sliding)
         self._window_options = vars(spans) if self._sliding else {}
         self._next = next(self._spans, None)
-        self._frames = self._covered = 0
+        self._frames = self._covered = 0  # Frames that are final, and that closed spans hold.
 
-    def push(self, block: NDArray[Any]) -> Update:
+    def push(self, block: NDArray[np.number]) -> Update:
         """Take samples of shape (frames, channels)."""
         if self._picker is None:
             self._channels = block.shape[1]
@@ -83,7 +83,7 @@ class Analysis:
         return self._distribute(self._front.finish(self._with_gathered(samples)), last=True)
 
     def no_frames(self) -> Frames:
-        return Frames(self._frames, _NO_VALUES)
+        return Frames.empty(self._frames)
 
     def whole(self) -> Result:
         assert self._whole is not None
@@ -97,25 +97,35 @@ class Analysis:
         if not len(frames) and not last:
             return Update(frames, [])
         self._frames = frames.stop
-        while (span := self._next) and (
-            frame_at(span.start_s) < frames.stop or (last and not (self._sliding and span.start_s))
-        ):
-            self._open.append(Meter(span, self.settings, self._front.tapes))
-            self._next = next(self._spans, None)
-            if self._next and self._next.start_s < span.start_s:
-                raise ValueError(f"spans must be ordered by start, but {self._next} follows {span}")
+        self._open_spans(last=last)
         needed = frames.stop
         for meter in (self._whole, *self._open) if self._whole else self._open:
             meter.push(frames, last=last)
             needed = min(needed, meter.needed)
         self._front.tapes.release(needed - MARGIN)
-        windows = []
+        return Update(frames, self._close_spans(last=last))
+
+    def _open_spans(self, *, last: bool) -> None:
+        """Start a meter for each span that the frames have reached."""
+        while span := self._next:
+            # Past the end, every interval is still owed a row, and so is the first window.
+            is_owed = last and not (self._sliding and span.start_s)
+            if frame_at(span.start_s) >= self._frames and not is_owed:
+                return
+            self._open.append(Meter(span, self.settings, self._front.tapes))
+            self._next = next(self._spans, None)
+            if self._next and self._next.start_s < span.start_s:
+                raise ValueError(f"spans must be ordered by start, but {self._next} follows {span}")
+
+    def _close_spans(self, *, last: bool) -> list[Result]:
+        """Give the results of the spans that have ended, in the order in which they began."""
+        results = []
         while self._open and self._open[0].closed:
             meter = self._open.popleft()
             if not self._is_surplus(meter.span):
-                windows.append(self._result(meter, last=last))
+                results.append(self._result(meter, last=last))
             self._covered = frame_at(meter.span.end_s)
-        return Update(frames, windows)
+        return results
 
     def _is_surplus(self, span: Span) -> bool:
         """Whether a sliding window holds no frame that the one before it did not."""
@@ -126,7 +136,8 @@ class Analysis:
         end_s = max(start_s, min(end_s, self._length / self.sample_rate))
         channel = self._picker.channel if self._picker else self.settings.channel or 1
         flags = self._picker.flags if self._picker and last else ()  # Known only at the end.
-        method = method_text(self.settings, **{} if meter is self._whole else self._window_options)
+        window_options = {} if meter is self._whole else self._window_options
+        method = method_text(self.settings, **window_options)
         return meter.result(Span(start_s, end_s, label), self.sample_rate, channel, method, flags)
 
 
@@ -183,7 +194,7 @@ class Stream:
         samples = as_samples(chunk)
         if 0 < samples.size <= BLOCK_SAMPLES:
             return self._analysis.push(samples)
-        for block in blocks(samples):
+        for block in blocks(samples):  # Refuse a bad sample before any block is taken.
             to_float(block)
         updates = [self._analysis.push(block) for block in blocks(samples)]
         frames = [update.frames for update in updates] or [self._analysis.no_frames()]
@@ -202,7 +213,7 @@ class Stream:
         return self._analysis.whole()
 
 
-def blocks(samples: NDArray[Any]) -> Iterable[NDArray[Any]]:
+def blocks(samples: NDArray[np.number]) -> Iterable[NDArray[np.number]]:
     """View (frames, channels) as blocks of bounded size."""
     step = BLOCK_SAMPLES // samples.shape[1]
     return (samples[start : start + step] for start in range(0, len(samples), step))

@@ -1,7 +1,7 @@
 """The quality of the recording, which every row carries."""
 
 from functools import cached_property
-from math import log10, nan
+from math import isnan, log10, nan
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from fastvoice.dsp.batches import Batch
 from fastvoice.dsp.frames import FRAME_RATE
 from fastvoice.dsp.spectral.background import BANDS_HZ, Background
-from fastvoice.dsp.spectral.bandwidth import LongTermSpectrum
+from fastvoice.dsp.spectral.bandwidth import Limits, LongTermSpectrum
 from fastvoice.features.base import Column, FeatureSet, Totals
 from fastvoice.settings import Settings
 
@@ -72,11 +72,11 @@ class Recording(FeatureSet):
         self._background.add(batch)
 
     @cached_property
-    def _limits(self) -> tuple[float, float, float]:
+    def _limits(self) -> Limits:
         return self._spectrum.limits()
 
     def totals(self) -> Totals:
-        low, high, _ = self._limits
+        low, high = self._limits.low_hz, self._limits.high_hz
         if self.settings.band:
             low, high = max(low, self.settings.band[0]), min(high, self.settings.band[1])
         return Totals(self._voiced_power / self._voiced if self._voiced_power else nan, low, high)
@@ -98,15 +98,15 @@ class Recording(FeatureSet):
         if not self._sounded:
             return ["silent"]
         snr_db = self._snr_db(totals)
-        if snr_db != snr_db:  # With no pause to go by, noise still shows as a flat spectrum.
-            snr_db = self._limits[2]
+        if isnan(snr_db):  # With no pause to go by, noise still shows as a flat spectrum.
+            snr_db = self._limits.contrast_db
         found = {
             "too_short": self._seconds < _SHORTEST_S,
             "no_voicing": not self._voiced,
             "little_voicing": 0 < self._voiced < _LITTLE_VOICING_S * FRAME_RATE,
             "clipped": 100 * self._clipped > _CLIPPED_PCT * self._samples,
             "noisy": self._voiced and snr_db < _NOISY_DB,
-            "narrowband": self._limits[1] < _NARROWBAND_HZ,
+            "narrowband": self._limits.high_hz < _NARROWBAND_HZ,
         }
         return [flag for flag, raised in found.items() if raised]
 

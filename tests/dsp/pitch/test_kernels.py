@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fastvoice import simulate
-from fastvoice.dsp.pitch._candidates import TEMPLATE_HZ
+from fastvoice.dsp.pitch._candidates import SALIENCE, SLOW_CORRELATION, TEMPLATE_HZ
 from fastvoice.dsp.pitch._decoder import COSTS, Decoder
 from fastvoice.dsp.pitch._scorer import Scorer, pack
 from fastvoice.dsp.pitch._spectrum import SPECTRUM_DELAY
@@ -47,7 +47,8 @@ def test_spectral_candidates_are_the_best_peaks_of_salience(f0_min, f0_max):
         assert (np.diff(merit[chosen]) < 0.01).all()
         passed_over = np.setdiff1d(np.flatnonzero((margin > 0.01) & inside), chosen)
         assert (merit[passed_over] < (merit[chosen[-1]] + 0.01 if len(hz) == 4 else -np.inf)).all()
-        np.testing.assert_allclose(frame["traits"][: len(hz), 0], now[chosen] / 4, atol=5e-3)
+        found = frame["traits"][: len(hz), SALIENCE]
+        np.testing.assert_allclose(found, now[chosen] / 4, atol=5e-3)
 
 
 @pytest.mark.parametrize(("f0_min", "f0_max"), RANGES[:3])
@@ -63,7 +64,8 @@ def test_the_last_candidate_is_a_peak_of_the_correlation(f0_min, f0_max):
         assert period == pytest.approx(
             lags[1] + (after - before) / (2 * (2 * at - before - after)), abs=0.01
         )
-        assert at - 1e-4 < frames["traits"][index, -1, 2] < at + (at - min(before, after)) / 4
+        height = frames["traits"][index, -1, SLOW_CORRELATION]
+        assert at - 1e-4 < height < at + (at - min(before, after)) / 4
 
 
 @pytest.mark.parametrize("seed", [None, 0, 1])

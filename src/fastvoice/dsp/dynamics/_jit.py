@@ -1,32 +1,44 @@
 """Compile Numba kernels, cached on disk where a folder is writable."""
 
+import os
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
 from zlib import crc32
 
-import numba
-from numba.core.registry import cpu_target
+from llvmlite import binding
+from numba import njit, types
+from numba.extending import is_jitted
 
-from fastvoice.dsp.dynamics import _lanes
+Kernel = Callable[..., None]
+
+# Numba watches only the file of the function that it compiles.
+_HELPERS = [Path(__file__).with_name(name) for name in ("_lanes.py", "_vectors.py")]
+_CODE_SETTINGS = ("NUMBA_CPU_NAME", "NUMBA_CPU_FEATURES", "NUMBA_ENABLE_AVX", "NUMBA_BOUNDSCHECK")
 
 
-def compile_kernel(function: Any, signature: Any, *variant: object) -> Callable[..., Any]:
+def compile_kernel(function: Kernel, signature: tuple[types.Type, ...], *variant: int) -> Kernel:
     """Compile `function` for one signature. `variant` is whatever else shapes its code."""
-    if vars(numba.config)["DISABLE_JIT"]:
-        raise ValueError("RPDE and DFA run only when compiled: unset NUMBA_DISABLE_JIT")
     # Numba numbers the versions of a function in an index that it updates without a lock, so
     # workers that compile different versions at once can swap them. Each gets its own index.
-    processor = cpu_target.target_context.codegen().magic_tuple()
-    helpers = Path(_lanes.__file__).read_bytes()  # Numba watches only the function's own file.
-    version = (signature, variant, processor, helpers, vars(numba.config)["BOUNDSCHECK"])
-    function.__qualname__ = f"{function.__name__}_{crc32(repr(version).encode()):08x}"
+    version = repr((signature, variant, _target(), [path.read_bytes() for path in _HELPERS]))
+    function.__qualname__ = f"{function.__name__}_{crc32(version.encode()):08x}"
     try:
-        return _compile(function, signature, cache=True)
+        kernel = _compile(function, signature, cache=True)
     except (RuntimeError, OSError):  # No folder is writable, or it is full.
-        return _compile(function, signature, cache=False)
+        kernel = _compile(function, signature, cache=False)
+    if not is_jitted(kernel):
+        raise ValueError("RPDE and DFA run only when compiled: unset NUMBA_DISABLE_JIT")
+    return kernel
 
 
-def _compile(function: Any, signature: Any, cache: bool) -> Callable[..., Any]:
-    options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-    return numba.njit([signature], cache=cache, **options)(function)
+def _target() -> list[str | None]:
+    """Describe what the code is compiled for: machines may share one cache."""
+    processor = [binding.get_process_triple(), binding.get_host_cpu_name()]
+    with suppress(RuntimeError):  # LLVM cannot list them on every system.
+        processor.append(binding.get_host_cpu_features().flatten())
+    return [*processor, *map(os.environ.get, _CODE_SETTINGS)]
+
+
+def _compile(function: Kernel, signature: tuple[types.Type, ...], *, cache: bool) -> Kernel:
+    return njit([signature], cache=cache, nogil=True, error_model="numpy")(function)

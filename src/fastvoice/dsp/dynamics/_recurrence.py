@@ -11,14 +11,13 @@ too close to the series' centre to be a radius from it.
 """
 # mypy: allow-untyped-defs
 
-from collections.abc import Callable
 from functools import cache
 
 import numpy as np
 from numba import float32, float64, int32, int64, njit, uint8, uint32, uint64
 from numpy.typing import NDArray
 
-from fastvoice.dsp.dynamics._jit import compile_kernel
+from fastvoice.dsp.dynamics._jit import Kernel, compile_kernel
 from fastvoice.dsp.dynamics._lanes import (
     GROUP,
     SCAN,
@@ -28,6 +27,7 @@ from fastvoice.dsp.dynamics._lanes import (
     first_bit,
     first_shared_byte,
     group_near,
+    pointer,
     values_above,
     window_near,
 )
@@ -67,9 +67,11 @@ def count_returns(
     slabs = max(round(points / max(SLAB, periods + span)), 1)
     sources = -(-points // slabs)
     size = min(sources + periods, points) + span + PADDING
-    # An odd number of cache lines to a row spreads the rows over the cache.
-    index = np.empty((AXES, LEVELS * 8 * ((size + 8 * SCAN) // 512 + 1 | 1)), dtype=np.uint64)
-    x, floats, lists = np.empty(size), np.empty((3, size), "f4"), np.empty((5, size), "u4")
+    # An odd number of cache lines, of 512 bits each, to a row spreads the rows over the cache.
+    lines = ((size + 8 * SCAN) // 512 + 1) | 1
+    index = np.empty((AXES, LEVELS * 8 * lines), dtype=np.uint64)
+    x = np.empty(size)
+    floats, lists = np.empty((3, size), np.float32), np.empty((5, size), np.uint32)
     scratch = floats, lists, index, np.zeros(periods * TALLIES, dtype=np.uint32)
     search = _search(dimension)
     for start in range(0, points, sources):
@@ -79,7 +81,7 @@ def count_returns(
 
 
 @cache
-def _search(dimension: int) -> Callable[..., None]:
+def _search(dimension: int) -> Kernel:
     def search(x, samples, sources, delay, radius, counts, floats, lists, index, tally):
         y, norms, reach = floats[0], floats[1], floats[2]
         codes, rows = lists[0].view(uint8), lists[1]
@@ -132,11 +134,12 @@ def _round_samples(x, samples, radius, y, codes, rows, words):
 
 @_inlined
 def _build_index(codes, samples, shifts, index):
+    """Fill the rows of the first axis. Those of the others are the same bits, `shifts` earlier."""
     first_axis, words = index[0], index.shape[1] // LEVELS
     for word in range((samples + 63) // 64):
         for level in range(LEVELS):
             low, width = level - LEVELS_PER_RADIUS, 2 * LEVELS_PER_RADIUS
-            marks = codes_within(codes, 64 * word, low * CODE_STEP, width * CODE_STEP)
+            marks = codes_within(pointer(codes, 64 * word, 64), low * CODE_STEP, width * CODE_STEP)
             first_axis[uint64(level * words + word)] = marks
     for axis in range(1, AXES):
         ahead, copy = first_axis[shifts[axis - 1] >> 6 :], index[axis]
@@ -204,7 +207,9 @@ def _find_exits(ball, points, periods, slack, norms, reach, stayers, stayed, whe
         stays = WINDOW
         while stays == WINDOW and k < stop:
             block = k // WINDOW
-            doubtful = values_above(reach, block, slack - norms[i]) if slack > 0 else 2**SCAN - 1
+            doubtful = 2**SCAN - 1
+            if slack > 0:
+                doubtful = values_above(pointer(reach, block, SCAN), slack - norms[i])
             while doubtful and stays == WINDOW:
                 start = (block + first_bit(doubtful)) * WINDOW
                 k = min(start if start > k else k, stop)
@@ -219,18 +224,22 @@ def _find_returns(ball, waiting, points, periods, shifts, rows, bits, who, where
     """Each step runs over all the points still waiting, with no branch on the signal."""
     plane = len(bits) // AXES
     while waiting:
+        # Skip to the first byte of later points that the index offers on every axis.
         for j in range(waiting):
             i, k = int64(who[j]), int64(where[j])
+            byte = k >> 3
             own_rows = (
-                int64(rows[uint64(i)]),
-                rows[uint64(i + shifts[0])] + plane,
-                rows[uint64(i + shifts[1])] + 2 * plane,
-                rows[uint64(i + shifts[2])] + 3 * plane,
+                pointer(bits, byte + rows[uint64(i)], SCAN),
+                pointer(bits, byte + rows[uint64(i + shifts[0])] + plane, SCAN),
+                pointer(bits, byte + rows[uint64(i + shifts[1])] + 2 * plane, SCAN),
+                pointer(bits, byte + rows[uint64(i + shifts[2])] + 3 * plane, SCAN),
             )
-            offered = 8 * ((k >> 3) + first_shared_byte(bits, k >> 3, own_rows))
+            offered = 8 * (byte + first_shared_byte(own_rows))
             where[j] = min(offered if offered > k else k, points)
+        # Measure a window of points from there.
         for j in range(waiting):
             found[j] = first_bit(window_near(ball, who[j], where[j]))
+        # Turn each result into a place in the tally: period 0, which nobody reads, if no return.
         for j in range(waiting):
             lag, returned = int32(where[j] - who[j]), found[j] < WINDOW
             period = int32(lag + found[j])
@@ -238,6 +247,7 @@ def _find_returns(ball, waiting, points, periods, shifts, rows, bits, who, where
             found[j] = (period if counted else 0) * TALLIES + (j & (TALLIES - 1))
             spent = (lag >= int32(periods - WINDOW)) | (int32(where[j]) >= int32(points))
             where[j] = 0 if returned | spent else where[j] + WINDOW
+        # Count, and keep those that go on.
         kept = 0
         for j in range(waiting):
             tally[found[j]] += 1

@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterable
 from functools import cache, lru_cache
 from importlib import import_module
-from operator import mul, truediv
 from types import ModuleType
 
 import numpy as np
@@ -64,8 +63,8 @@ class Fluctuations:
         squares = self._squares.tolist()
         if not min(squares) > 0:
             return math.nan
-        logs = map(math.log, map(truediv, squares, self._covered.tolist()))
-        return sum(map(mul, _slope_weights(self._lengths), logs)) / 2
+        scales = zip(_slope_weights(self._lengths), squares, self._covered.tolist(), strict=True)
+        return sum(weight * math.log(square / count) for weight, square, count in scales) / 2
 
 
 @lru_cache(maxsize=4)

@@ -22,6 +22,7 @@ LOOK_AHEAD = 6  # Stretches searched for noise.
 PATIENCE = 2  # Stretches without a silence after which, as after a lull, noise is sought afresh.
 GATE_BINS = 128  # Silences are judged below 4 kHz, so that the sample rate has no say.
 
+# Even lengths with no prime factor above 5, whose FFTs are quick.
 _QUICK_HOPS = sorted(2**a * 3**b * 5**c for a, b, c in product(range(1, 14), range(6), range(4)))
 
 
@@ -70,7 +71,8 @@ class Enhancer:
     def finish(self) -> Floats:
         if self._given == self._taken:
             return self._join([])
-        for _ in range(1 + (self._filled > STRETCH * self._hop)):
+        # Samples in the last hop lie in a frame of the next stretch too.
+        for _ in range(2 if self._filled > STRETCH * self._hop else 1):
             self._input[self._filled :] = self._input[self._filled - 1]
             self._analyse()
         return self._join([self._release() for _ in range(len(self._ahead))])
@@ -108,8 +110,10 @@ class Enhancer:
             samples[:hop] = self._overlap
         self._patience -= 1
         if self._noise is not None:
-            state = self._noise, self._speech, self._scratch, min(GATE_BINS, hop)
-            silences, lulls = isolate_noise(stretch.spectra.view(np.float32), stretch.live, *state)
+            spectra, gate_bins = stretch.spectra.view(np.float32), min(GATE_BINS, hop)
+            silences, lulls = isolate_noise(
+                spectra, stretch.live, self._noise, self._speech, self._scratch, gate_bins
+            )
             if lulls > STRETCH // 4:
                 self._patience = 0
             elif silences:

@@ -53,7 +53,8 @@ def quietest_noise(stretches: Sequence[Stretch]) -> Floats | None:
     live = np.flatnonzero(np.concatenate([s.live for s in stretches]))
     bands = np.concatenate([s.bands for s in stretches])[live]
     power = np.concatenate([s.power for s in stretches])[live]
-    for start in dict.fromkeys([_hushed_opening(bands), 0]):
+    hushed = _hushed_opening(bands)
+    for start in (hushed, 0) if hushed else (0,):
         noise = _quietest_per_band(power[start:], bands[start:])
         if not _is_voice(noise, stretches, live[start:], bands[start:]):
             return noise

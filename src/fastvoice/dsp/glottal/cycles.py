@@ -33,5 +33,5 @@ def glottal_cycles(batch: Batch) -> Cycles:
     voice = batch.shared(steady_voice)
     marks = mark_cycles(voice.samples, voice.periods, runs(voice.usable), HOP)
     marks *= (1 / RATE, 1 / RATE, voice.level, voice.level)
-    times, *rest = marks.T
-    return Cycles(times + batch.frames.start / FRAME_RATE, *rest)
+    times, periods, amplitudes, next_amplitudes = marks.T
+    return Cycles(times + batch.frames.start / FRAME_RATE, periods, amplitudes, next_amplitudes)

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from fastvoice.dsp.batches import Batch
 from fastvoice.dsp.glottal._perturbation import TERMS, cycle_terms
 from fastvoice.dsp.glottal.cycles import glottal_cycles
-from fastvoice.dsp.moments import Moments
+from fastvoice.dsp.moments import MEAN, SD, Moments
 
 # Neighbours that differ by more than these are a break in the voice, and are not compared.
 PERIOD_FACTOR = 1.3
@@ -41,8 +41,8 @@ class Perturbation:
             ("period", ("jitter", "rap", "ppq5")),
             ("amplitude", ("shimmer", "apq3", "apq5", "apq11")),
         ):
-            scale = 100 / (terms[whole][0] or np.nan)
+            scale = 100 / (terms[whole][MEAN] or np.nan)
             for part in parts:
-                terms[part][0] *= scale
-                terms[part][1] *= scale
+                terms[part][MEAN] *= scale
+                terms[part][SD] *= scale
         return terms

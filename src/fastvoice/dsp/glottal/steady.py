@@ -35,28 +35,32 @@ class SteadyVoice:
 def steady_voice(batch: Batch) -> SteadyVoice:
     """Prepare a batch that has voiced frames. Call it through `Batch.shared`."""
     frames, count = batch.frames, len(batch.frames)
-    voiced = frames.voiced
-    audio = batch.audio(-MARGIN, count * HOP + MARGIN)
-    first, last = (MARGIN + limit for limit in batch.recorded())
-    whole = min(count, (last - MARGIN) // HOP)
-    sums = audio[MARGIN : MARGIN + whole * HOP].reshape(whole, HOP).sum(axis=1)[voiced[:whole]]
-    level = sqrt(frames.power[voiced].mean()) or 1.0
-    samples = audio - sums.sum() / max(1, len(sums) * HOP)
+    level = sqrt(frames.power[frames.voiced].mean()) or 1.0
+    samples = _centred(batch)
     samples *= np.float32(1 / level)
-    samples[: max(first, 0)] = samples[last:] = 0
 
     # The voice goes on across a cut between batches, so a cut is no edge.
     good = np.empty(count + 2 * EDGE, dtype=bool)
-    good[:EDGE], good[EDGE : EDGE + count], good[EDGE + count :] = (
-        batch.resumes,
-        voiced,
-        batch.continues,
-    )
+    good[:EDGE] = batch.resumes
+    good[EDGE:-EDGE] = frames.voiced
+    good[-EDGE:] = batch.continues
     good &= ~_clicks(samples, count)
     usable = good[:count].copy()
     for shift in range(1, 2 * EDGE + 1):
         usable &= good[shift : shift + count]
     return SteadyVoice(samples, level, RATE / frames.f0, usable)
+
+
+def _centred(batch: Batch) -> NDArray[np.float32]:
+    """Give the audio with its margins, less the mean of its voiced frames."""
+    audio = batch.audio(-MARGIN, len(batch.frames) * HOP + MARGIN)
+    first, last = batch.recorded()
+    whole = min(len(batch.frames), last // HOP)  # The last frame may outrun the recording.
+    hops = audio[MARGIN : MARGIN + whole * HOP].reshape(whole, HOP)
+    sums = hops.sum(axis=1)[batch.frames.voiced[:whole]]
+    samples = audio - sums.sum() / max(1, len(sums) * HOP)
+    samples[: max(MARGIN + first, 0)] = samples[MARGIN + last :] = 0
+    return samples
 
 
 def _clicks(samples: NDArray[np.float32], count: int) -> NDArray[np.bool_]:
@@ -69,4 +73,5 @@ def _clicks(samples: NDArray[np.float32], count: int) -> NDArray[np.bool_]:
     bend = (slope[1:] - slope[:-1]).reshape(blocks, HOP)
     sharpness = np.einsum("ij,ij->i", bend, bend)
     pairs = np.maximum(sharpness[1:], sharpness[:-1])
-    return sharpness[3:-3] > _CLICK_RATIO * np.maximum(pairs[:-5], pairs[5:])
+    before, after = pairs[:-5], pairs[5:]
+    return sharpness[3:-3] > _CLICK_RATIO * np.maximum(before, after)

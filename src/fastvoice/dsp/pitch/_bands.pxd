@@ -4,6 +4,7 @@ cdef enum:
     TILE = 4  # Frames in a tile.
     HOP = 40  # Samples in a frame, at 4 kHz.
     SPAN = TILE * HOP  # A row holds the previous tile, and then the newest.
+    KEPT = 16  # Samples of each phase of the input that the filters need from the previous tile.
 
 cdef enum:
     BASS = 0  # 50-350 Hz
@@ -23,7 +24,7 @@ cdef enum:  # Samples by which the rows lag the input.
 
 cdef class Bands:
     cdef float rows[ROWS][2 * SPAN]
-    cdef float phases[4][16 + SPAN]
+    cdef float phases[4][KEPT + SPAN]  # Every fourth sample of the input, from each start.
     cdef bint started
 
     cdef void step(self, const float* samples) noexcept nogil

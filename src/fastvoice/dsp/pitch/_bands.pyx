@@ -29,8 +29,8 @@ cdef Filter make_filter(taps, offsets):
 
 cdef Filter make_decimator(taps):
     """Read from the four phases of the input."""
-    positions = 4 * (16 - BASE_DELAY) + np.arange(len(taps)) - len(taps) // 2
-    return make_filter(taps, positions % 4 * (16 + SPAN) + positions // 4)
+    positions = 4 * (KEPT - BASE_DELAY) + np.arange(len(taps)) - len(taps) // 2
+    return make_filter(taps, positions % 4 * (KEPT + SPAN) + positions // 4)
 
 
 def _low_pass(length, hz, rate, beta):
@@ -39,6 +39,7 @@ def _low_pass(length, hz, rate, beta):
 
 
 def _past(row, delays):
+    """Give the places in `Bands.rows` that lie `delays` before the newest tile of a row."""
     return (2 * row + 1) * SPAN - np.array(delays)
 
 
@@ -80,10 +81,10 @@ cdef cloned_void split(Bands bands, const float* samples) noexcept nogil:
     cdef const float* rows = &bands.rows[0][0]
     cdef Py_ssize_t i
     for i in range(SPAN):
-        bands.phases[0][16 + i] = samples[4 * i]
-        bands.phases[1][16 + i] = samples[4 * i + 1]
-        bands.phases[2][16 + i] = samples[4 * i + 2]
-        bands.phases[3][16 + i] = samples[4 * i + 3]
+        bands.phases[0][KEPT + i] = samples[4 * i]
+        bands.phases[1][KEPT + i] = samples[4 * i + 1]
+        bands.phases[2][KEPT + i] = samples[4 * i + 2]
+        bands.phases[3][KEPT + i] = samples[4 * i + 3]
     convolve(&BASE_FILTER, phases, &bands.rows[BASE][SPAN])
     convolve(&HIGH_FILTER, phases, &bands.rows[HIGH][SPAN])
     convolve(&SMOOTH_FILTER, rows, &bands.rows[SMOOTH][SPAN])
@@ -112,5 +113,5 @@ cdef class Bands:
         for row in range(ROWS):  # GCC would inline memcpy, as a slower string instruction.
             memmove(self.rows[row], &self.rows[row][SPAN], SPAN * sizeof(float))
         for row in range(4):
-            memcpy(self.phases[row], &self.phases[row][SPAN], 16 * sizeof(float))
+            memcpy(self.phases[row], &self.phases[row][SPAN], KEPT * sizeof(float))
         split(self, samples)

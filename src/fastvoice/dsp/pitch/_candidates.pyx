@@ -10,6 +10,7 @@ from libc.math cimport exp2f, fabsf, log2f
 from libc.string cimport memmove, memset
 
 from fastvoice.dsp._clones cimport cloned_void
+from fastvoice.dsp.pitch._bands cimport HOP
 from fastvoice.dsp.pitch._context cimport describe_context, describe_silence, is_silent
 from fastvoice.dsp.pitch._correlation cimport Correlogram
 from fastvoice.dsp.pitch._layers cimport PANEL, clip, dense
@@ -18,7 +19,8 @@ from fastvoice.dsp.pitch._spectrum cimport BINS, BLOCKS
 cdef enum:
     PER_OCTAVE = 30
     AT_60_HZ = 34  # So that the default range fills whole panels.
-    COMB = 12  # The trait at which readings of the spectrum, at every half harmonic, begin.
+
+# `count & ~15` below is `count`: it shows the compiler that a loop fills whole vectors.
 
 cdef float STEP = 1.0 / PER_OCTAVE
 cdef float LONGEST = np.log2(4000 / 60.0) + AT_60_HZ / <double>PER_OCTAVE  # The first's octave.
@@ -58,6 +60,7 @@ cdef inline float vertex(const float* row) noexcept nogil:
 
 
 cdef inline float flatness(float bend) noexcept nogil:
+    """What a parabola's rise is divided by to give a cosine's: 2 if broad, down to 1 if sharp."""
     return <float>1.5 - <float>0.5 * clip(bend - <float>1, 1)
 
 
@@ -77,6 +80,7 @@ cdef inline float peak_height(float before, float at, float after) noexcept nogi
 cdef cloned_void propose_from_spectrum(
     CandidateFinder finder, const float* salience, const float* following, Frame* frame
 ) noexcept nogil:
+    """Take the peaks of this frame's salience that are highest over it and its neighbours."""
     cdef unsigned int keys[PITCHES]
     cdef unsigned int bound = 1u << 30
     cdef const float* recent = &finder.recent[1]
@@ -100,6 +104,7 @@ cdef cloned_void propose_from_spectrum(
 cdef cloned_void propose_from_correlation(
     CandidateFinder finder, const float* slow, Frame* frame
 ) noexcept nogil:
+    """Take the highest peak of the correlation that is not yet a candidate."""
     cdef unsigned int keys[LAGS + 1]  # From a lag of 1.
     cdef float heights[LAGS]
     cdef unsigned int bound = 1u << 30
@@ -137,25 +142,25 @@ cdef cloned_void describe_candidates(
             continue
         j = <int>((LONGEST - octave) * PER_OCTAVE + <float>0.5)
         j = min(max(j, finder.lowest), finder.highest)
-        traits[0] = <float>0.25 * finder.salience[index][1 + j]
-        traits[4] = <float>0.25 * finder.recent[1 + j]
-        traits[5] = <float>0.25 * finder.salience[index + 1][1 + j]
-        traits[6] = <float>0.25 * finder.steady[1 + j]
-        traits[8] = traits[0] - frame.traits[0][0]
+        traits[SALIENCE] = <float>0.25 * finder.salience[index][1 + j]
+        traits[RECENT_SALIENCE] = <float>0.25 * finder.recent[1 + j]
+        traits[NEXT_SALIENCE] = <float>0.25 * finder.salience[index + 1][1 + j]
+        traits[STEADY_SALIENCE] = <float>0.25 * finder.steady[1 + j]
+        traits[BEHIND_FIRST] = traits[SALIENCE] - frame.traits[0][SALIENCE]
 
         lag = min(<int>(period + <float>0.5), finder.correlator.lags - 2)
         shift = vertex(&found.slow[lag])
-        traits[1] = read(&found.fast[lag], shift)
-        traits[2] = read(&found.slow[lag], shift)
-        traits[10] = fabsf(lag + shift - period)
+        traits[FAST_CORRELATION] = read(&found.fast[lag], shift)
+        traits[SLOW_CORRELATION] = read(&found.slow[lag], shift)
+        traits[DISAGREEMENT] = fabsf(lag + shift - period)
         half = <float>0.5 * (lag + shift)
         lag = <int>(half + <float>0.5)
-        traits[9] = read(&found.slow[lag], half - lag)
+        traits[HALF_CORRELATION] = read(&found.slow[lag], half - lag)
 
-        traits[3] = octave - <float>4.5
-        traits[7] = fabsf(clip(octave - finder.history.usual_octave, 2))
-        traits[11] = k == CANDIDATES - 1
-        step = <float>(BLOCKS * 40 / 2) / period
+        traits[OCTAVE] = from_middle(octave)
+        traits[FROM_USUAL] = fabsf(clip(octave - finder.history.usual_octave, 2))
+        traits[FROM_CORRELATION] = k == CANDIDATES - 1
+        step = <float>(BLOCKS * HOP // 2) / period  # Bins in half a harmonic.
         for j in range(TRAITS - COMB):
             bins[j] = min(<int>(step * (j + 1) + <float>0.5), <int>(BINS - 1))
         for j in range(TRAITS - COMB):

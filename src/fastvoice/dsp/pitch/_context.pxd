@@ -4,7 +4,11 @@ from libc.math cimport fabsf, log2f, sqrtf
 from libc.string cimport memset
 
 from fastvoice.dsp.pitch._bands cimport BASE, BASS, HIGH, TOP, WIDE
-from fastvoice.dsp.pitch._candidates cimport CONTEXT, LEVELS, Frame, History
+from fastvoice.dsp.pitch._candidates cimport (
+    AGE, APERIODICITY, BALANCE, BASS_RISE, CLEAREST, HEARD, LEAP, LEVEL_CHANGE, LEVELS, OVER_FLOOR,
+    OVER_USUAL, RISE, SALIENCE, SLOW_CORRELATION, SLOW_RISE, UNDER_PEAK, UNDER_VOICED_PEAK,
+    USUAL_OCTAVE, Frame, History, from_middle,
+)
 from fastvoice.dsp.pitch._correlation cimport Correlogram
 from fastvoice.dsp.pitch._layers cimport clip
 from fastvoice.dsp.pitch._spectrum cimport REGIONS, Spectrum
@@ -37,14 +41,14 @@ cdef inline float rise(float before, float after, float tiny) noexcept nogil:
 cdef inline void describe_context(
     History* past, const Correlogram* found, const Spectrum* spectrum, Frame* frame
 ) noexcept nogil:
-    cdef const float* before = &found.powers[1][0]
+    cdef const float* before = &found.powers[1][0]  # Each band's power in the 10 ms either side.
     cdef const float* after = &found.powers[2][0]
     cdef float* context = frame.context
     cdef float levels[LEVELS]
     cdef float tiny = <float>1e-6 * window_power(found, WIDE)
     cdef float power = before[WIDE] + after[WIDE] + tiny
-    cdef float level = level_of(power), salience = frame.traits[0][0]
-    cdef float height = max(frame.traits[0][2], <float>0)
+    cdef float level = level_of(power), salience = frame.traits[0][SALIENCE]
+    cdef float height = max(frame.traits[0][SLOW_CORRELATION], <float>0)
     cdef float voiced_level = level - <float>2 * max(<float>0.7 - height, <float>0)
     cdef float weight
     cdef Py_ssize_t i
@@ -58,31 +62,33 @@ cdef inline void describe_context(
     levels[3] = level_of(before[TOP] + after[TOP] + tiny)
     for i in range(REGIONS):  # Scaled so that they add up to about `power`.
         levels[4 + i] = level_of(<float>(1 / 540.0) * spectrum.powers[i] + tiny)
-    for i in range(LEVELS):
+    for i in range(LEVELS):  # A floor falls quickly and rises slowly.
         weight = <float>0.15 if levels[i] < past.floors[i] else <float>0.004
         weight = weight if past.age > SETTLING else <float>1
         past.floors[i] += weight * (levels[i] - past.floors[i])
-        context[i] = clip(levels[i] - level, 2.5) + <float>0.5
-        context[LEVELS + i] = clip(levels[i] - past.floors[i], 2.5)
+        context[BALANCE - 1 + i] = clip(levels[i] - level, 2.5) + <float>0.5
+        context[OVER_FLOOR + i] = clip(levels[i] - past.floors[i], 2.5)
 
     # Peaks fall in proportion to their lead, so that a bang is forgotten within seconds.
     past.peak = max(level, past.peak + <float>0.03 * (level - past.peak))
     past.voiced_peak += <float>0.003 * min(level - past.voiced_peak, <float>-0.1)
     past.voiced_peak = max(voiced_level, past.voiced_peak)
     past.clearest = max(salience, past.clearest + <float>0.003 * (salience - past.clearest))
-    context[0] = clip(<float>3 * (level - past.level), 3)
-    context[20] = clip(level - past.peak, 2.5)
-    context[21] = clip(level - past.voiced_peak, 2.5)
-    context[22] = clip(level - past.usual_level, 2.5)
-    context[23] = rise(before[BASS], after[BASS], tiny)
-    context[24] = rise(before[WIDE], after[WIDE], tiny)
-    context[25] = rise(found.powers[0][WIDE] + before[WIDE], after[WIDE] + found.powers[3][WIDE], 0)
-    context[26] = <float>2 * level_of(max(<float>1.003 - height, <float>0.003)) + <float>1
-    context[27] = sqrtf(min(<float>4 * fabsf(frame.octaves[0] - past.octave), <float>1))
-    context[28] = past.clearest
-    context[29] = past.usual_octave - <float>4.5
-    context[30] = <float>0.01 * past.age
-    context[CONTEXT - 1] = 1
+    context[LEVEL_CHANGE] = clip(<float>3 * (level - past.level), 3)  # Over the first balance.
+    context[UNDER_PEAK] = clip(level - past.peak, 2.5)
+    context[UNDER_VOICED_PEAK] = clip(level - past.voiced_peak, 2.5)
+    context[OVER_USUAL] = clip(level - past.usual_level, 2.5)
+    context[BASS_RISE] = rise(before[BASS], after[BASS], tiny)
+    context[RISE] = rise(before[WIDE], after[WIDE], tiny)
+    context[SLOW_RISE] = rise(
+        found.powers[0][WIDE] + before[WIDE], after[WIDE] + found.powers[3][WIDE], 0
+    )
+    context[APERIODICITY] = <float>2 * level_of(max(<float>1.003 - height, <float>0.003)) + <float>1
+    context[LEAP] = sqrtf(min(<float>4 * fabsf(frame.octaves[0] - past.octave), <float>1))
+    context[CLEAREST] = past.clearest
+    context[USUAL_OCTAVE] = from_middle(past.usual_octave)
+    context[AGE] = <float>0.01 * past.age
+    context[HEARD] = 1
     past.level, past.octave = level, frame.octaves[0]
 
     # The talker's usual pitch and level are leaky means over loud, periodic frames.

@@ -14,7 +14,8 @@ def aligned(parts):
     """Lay flat arrays end to end, read-only and starting on a cache line."""
     count = sum([len(part) for part in parts])
     room = np.empty(count + 16, dtype=np.float32)
-    joined = np.concatenate(parts, out=room[-room.ctypes.data % 64 // 4:][:count])
+    first = -room.ctypes.data % 64 // room.itemsize
+    joined = np.concatenate(parts, out=room[first : first + count])
     joined.flags.writeable = False
     return joined
 
@@ -23,6 +24,7 @@ cdef cloned_void multiply(
     const float* weights, Py_ssize_t inputs, Py_ssize_t outputs,
     const float* x, Py_ssize_t x_stride, float* out, Py_ssize_t out_stride,
 ) noexcept nogil:
+    """Fill four rows of `out`, a panel at a time. `a` to `d` are their sums, held in registers."""
     cdef float a[PANEL]
     cdef float b[PANEL]
     cdef float c[PANEL]

@@ -22,6 +22,9 @@ cdef enum:
     # Where the first frame of the tile being settled lies: 13 frames before the newest tile.
     FIRST_CENTRE = 4 * SPAN + LOW_DELAY - 13 * HOP + TRACT_DELAY
 
+cdef enum:  # Weighted sums of the products of a signal x, its shifted copy y and y's slope s.
+    XY, XS, YY, YS, SS, XX, SUMS
+
 
 def _interpolator(shift):
     offsets = np.arange(TAPS) - (TAPS // 2 - 1) - np.arange(FRACTIONS)[:, None] / FRACTIONS - shift
@@ -40,10 +43,10 @@ cdef float[WIDTH] WINDOW = np.hanning(WIDTH + 2)[1:WIDTH + 1]
 cdef cloned_void match(
     const float* fixed, const float* moving, Py_ssize_t fraction, float* sums
 ) noexcept nogil:
-    """Give the weighted sums xy, xs, yy, ys, ss, xx of x, its shifted copy y and y's slope s."""
+    """Give the `SUMS`, where x is `fixed`, and y is `moving` shifted by `fraction` of a sample."""
     cdef float value[WIDTH]
     cdef float slope[WIDTH]
-    cdef float lanes[6][16]
+    cdef float lanes[SUMS][16]
     cdef float x, y, s
     cdef Py_ssize_t i, k
     for i in range(WIDTH):
@@ -55,16 +58,16 @@ cdef cloned_void match(
             value[i] += VALUE_TAPS[fraction][k] * moving[i + k]
             slope[i] += SLOPE_TAPS[fraction][k] * moving[i + k]
     for i in range(16):
-        lanes[0][i] = lanes[1][i] = lanes[2][i] = lanes[3][i] = lanes[4][i] = lanes[5][i] = 0
+        lanes[XY][i] = lanes[XS][i] = lanes[YY][i] = lanes[YS][i] = lanes[SS][i] = lanes[XX][i] = 0
         for k in range(WIDTH // 16):
             x, y, s = WINDOW[16 * k + i] * fixed[16 * k + i], value[16 * k + i], slope[16 * k + i]
-            lanes[0][i] += x * y
-            lanes[1][i] += x * s
-            lanes[2][i] += WINDOW[16 * k + i] * y * y
-            lanes[3][i] += WINDOW[16 * k + i] * s * y
-            lanes[4][i] += WINDOW[16 * k + i] * s * s
-            lanes[5][i] += x * fixed[16 * k + i]
-    for k in range(6):
+            lanes[XY][i] += x * y
+            lanes[XS][i] += x * s
+            lanes[YY][i] += WINDOW[16 * k + i] * y * y
+            lanes[YS][i] += WINDOW[16 * k + i] * s * y
+            lanes[SS][i] += WINDOW[16 * k + i] * s * s
+            lanes[XX][i] += x * fixed[16 * k + i]
+    for k in range(SUMS):
         for i in range(4):
             lanes[k][i] += lanes[k][i + 4] + (lanes[k][i + 8] + lanes[k][i + 12])
         sums[k] = (lanes[k][0] + lanes[k][2]) + (lanes[k][1] + lanes[k][3])
@@ -83,9 +86,9 @@ cdef class Refiner:
     cdef Estimate sharpen(self, Py_ssize_t frame, float period) noexcept nogil:
         cdef Py_ssize_t steps = <Py_ssize_t>(period * FRACTIONS + 0.5), whole = steps // FRACTIONS
         cdef const float* fixed = &self.signal[FIRST_CENTRE + frame * HOP - (WIDTH + whole) // 2]
-        cdef float sums[6]
+        cdef float sums[SUMS]
         match(fixed, fixed + whole - (TAPS // 2 - 1), steps % FRACTIONS, sums)
-        cdef double xy = sums[0], xs = sums[1], yy = sums[2], ys = sums[3], ss = sums[4]
+        cdef double xy = sums[XY], xs = sums[XS], yy = sums[YY], ys = sums[YS], ss = sums[SS]
         # Fit x = gain * (y + shift * s), so that a swelling voice is not read as a gliding one.
         cdef double gain = xy * ss - xs * ys, limit = 0.06 * period
         if not (gain > 0 and yy > 0):
@@ -93,7 +96,7 @@ cdef class Refiner:
         cdef double shift = (xs * yy - xy * ys) / gain
         shift /= sqrt(1 + 2 / 3.0 * shift * shift * ss / yy)  # The fit gives the angle's tangent.
         cdef double matched = (xy + shift * xs) * (xy + shift * xs)
-        cdef double unmatched = max(sums[5] * (yy + shift * (2 * ys + shift * ss)) - matched, 0)
+        cdef double unmatched = max(sums[XX] * (yy + shift * (2 * ys + shift * ss)) - matched, 0)
         cdef double evidence = matched * ss * period * period
         shift = max(min(steps / <double>FRACTIONS + shift - period, limit), -limit)
         period += shift * evidence / (evidence + CAUTION * unmatched * yy + 1e-300)

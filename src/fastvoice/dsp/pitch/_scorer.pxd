@@ -1,9 +1,9 @@
 from fastvoice.dsp.pitch._bands cimport TILE
-from fastvoice.dsp.pitch._candidates cimport CANDIDATES, CONTEXT, TRAITS, Frame
+from fastvoice.dsp.pitch._candidates cimport BEHIND_FIRST, CANDIDATES, CONTEXT, TRAITS, Frame
 
 cdef enum:
     UNITS = 32
-    SUMMARISED = CONTEXT + 8  # Also the first traits of the first candidate.
+    SUMMARISED = CONTEXT + BEHIND_FIRST  # Also the first candidate's traits, up to that one.
 
 cdef struct Weights:  # Matrices are in panels, but for the recurrence.
     float embedding[TRAITS + 1][UNITS]

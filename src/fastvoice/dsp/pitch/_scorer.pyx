@@ -9,6 +9,7 @@ import numpy as np
 from libc.string cimport memcpy, memmove
 
 from fastvoice.dsp._clones cimport cloned_void
+from fastvoice.dsp.pitch._candidates cimport HEARD
 from fastvoice.dsp.pitch._layers cimport dense, keep_loop, sum_eights
 
 from fastvoice.dsp.pitch._candidates import FRAME
@@ -53,6 +54,7 @@ cdef inline float sigmoid(float x) noexcept nogil:
 cdef cloned_void recur(
     const Weights* weights, const float* gates, const float* previous, float* state
 ) noexcept nogil:
+    """Take one step of the GRU, whose gates are in PyTorch's order: reset, update, new."""
     cdef float total[3 * UNITS]
     cdef float made[UNITS]
     cdef float reset, keep, fresh
@@ -95,6 +97,7 @@ cdef cloned_void advance(Scorer scorer, const Frame* frames, Scored* scored) noe
     cdef const float* previous
     cdef float pooled
     cdef Py_ssize_t i, j, k
+    # Embed each candidate, and sum each frame up as the input of the GRU.
     for k in range(CANDIDATES):
         dense(
             &weights.embedding[0][0], TRAITS, UNITS,
@@ -115,15 +118,17 @@ cdef cloned_void advance(Scorer scorer, const Frame* frames, Scored* scored) noe
         summary[j] = max(summary[j], <float>0)
     dense(&weights.gates[0][0], UNITS, 3 * UNITS, summary, UNITS, gates[0], 3 * UNITS)
 
+    # Each frame of the previous tile keeps its state, beside the one that this tile gives it.
     for i in range(TILE):
         memcpy(scorer.states[i], &scorer.states[i][UNITS], UNITS * sizeof(float))
     previous = scorer.states[TILE - 1]
     for i in range(TILE):
-        scorer.heard |= frames[i].context[CONTEXT - 1] > 0
+        scorer.heard |= frames[i].context[HEARD] > 0
         if scorer.heard:  # Leading silence, however long, leaves no trace.
             recur(weights, gates[i], previous, &scorer.states[i][UNITS])
         previous = &scorer.states[i][UNITS]
 
+    # Score the previous tile. The head's first half steers the candidates; its second is voicing.
     dense(
         &weights.head[0][0], 2 * UNITS, 2 * UNITS, scorer.states[0], 2 * UNITS, head[0], 2 * UNITS
     )

@@ -1,6 +1,7 @@
 """F0 and voicing for every 10 ms frame, at most 180 ms after the frame's centre."""
 
 from functools import cache
+from math import ceil
 from pathlib import Path
 
 import numpy as np
@@ -40,7 +41,7 @@ class PitchTracker:
         self._samples += len(samples)
         if len(samples):
             self._last = samples[-1]
-        if held + len(samples) < TILE_SAMPLES:
+        if held + len(samples) < TILE_SAMPLES:  # The kernel takes only whole tiles.
             self._tile[held : held + len(samples)] = samples
             return np.empty((0, 2), dtype=np.float32)
 
@@ -52,12 +53,12 @@ class PitchTracker:
             rows = np.concatenate([rows, self._tracker.track(np.ascontiguousarray(rest))])
         held = self._samples % TILE_SAMPLES
         self._tile[:held] = rest[len(rest) - held :]
-        early = max(-self._next_frame, 0)
+        early = max(-self._next_frame, 0)  # Rows for the time before the first sample.
         self._next_frame += len(rows)
         return rows[early:]
 
     def finish(self) -> NDArray[np.float32]:
-        owed = -(-self._samples // HOP) - max(self._next_frame, 0)
+        owed = ceil(self._samples / HOP) - max(self._next_frame, 0)
         # Holding the last sample, unlike zeros, makes no step out of a DC offset.
         padding = np.full(TRACK_DELAY * HOP + TILE_SAMPLES, self._last, dtype=np.float32)
         return self.push(padding)[:owed]

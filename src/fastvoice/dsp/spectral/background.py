@@ -31,11 +31,13 @@ class Background:
         usable = ~batch.frames.speech & (power > 0)
         if np.count_nonzero(usable) < len(_NEIGHBOURS):
             return
-        frames = (np.correlate(usable, _NEIGHBOURS, "same") == len(_NEIGHBOURS)).nonzero()[0]
+        is_clear = np.correlate(usable, _NEIGHBOURS, "same") == len(_NEIGHBOURS)
+        frames = is_clear.nonzero()[0]
         if not len(frames):
             return
         frames = frames[power[frames].argsort(kind="stable")]
-        self._log_sum += len(frames) * log10(power[frames[len(frames) // 2]])
+        median = power[frames[len(frames) // 2]]
+        self._log_sum += len(frames) * log10(median)
         self._count += len(frames)
         if len(self._quietest) < _KEPT or power[frames[0]] < self._quietest[-1][0]:
             frames = frames[:_KEPT]

@@ -1,6 +1,7 @@
 """The band that a recording really holds, whatever rate it is stored at."""
 
 from math import log10, nan
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +11,7 @@ from fastvoice.dsp.frames import FRAME_RATE
 from fastvoice.dsp.spectral.spectra import steep_taper, transform
 
 _WINDOWS_PER_BATCH = 10
+_LONGEST_WINDOW_S = 0.045
 # A cliff is judged by the mean level below it, a gap for the filter's slope, and the mean above.
 _LOWEST_HZ, _BELOW_HZ, _GAP_HZ, _ABOVE_HZ = 2400, 800, 1000, 1500
 # Above its last formant a vowel falls steeply too, but by under 23 dB in any 450 Hz.
@@ -22,6 +24,12 @@ _EMPTY_DB = 130
 _MISSING_FUNDAMENTAL_DB = 35
 
 
+class Limits(NamedTuple):
+    low_hz: float
+    high_hz: float
+    contrast_db: float  # How far the band's mean power stands above its floor.
+
+
 class LongTermSpectrum:
     """The mean dB spectrum of a few windows per batch; in dB, one click hardly moves it."""
 
@@ -29,21 +37,18 @@ class LongTermSpectrum:
         self._sum: NDArray[np.float64] | float = 0.0
         self._count, self._rate, self._usual_f0 = 0, 0, 0.0
         self._of_speech = False
-        self._window = np.zeros(0, dtype=np.float32)
+        self._window = np.zeros(0, dtype=np.float32)  # Any one, to show how samples were rounded.
 
     def add(self, batch: Batch) -> None:
         samples, self._rate = batch.source()
-        size = 1 << int(0.045 * self._rate).bit_length() - 1
+        size = 1 << (int(_LONGEST_WINDOW_S * self._rate).bit_length() - 1)
         frames = batch.frames
         if len(samples) < size:
             return
-        if len(batch.voiced_runs) and not self._of_speech:
+        if len(batch.voiced_runs) and not self._of_speech:  # Other sound counts only until then.
             self._sum, self._count, self._of_speech = 0.0, 0, True
-        sounding = frames.values[:, 2] > 0
-        chosen = (sounding & frames.speech if self._of_speech else sounding).nonzero()[0]
-        chosen = chosen[len(chosen) // (2 * _WINDOWS_PER_BATCH) :][
-            :: len(chosen) // _WINDOWS_PER_BATCH + 1
-        ]
+        sounding = frames.power > 0
+        chosen = _spread_over(sounding & frames.speech if self._of_speech else sounding)
         last = len(samples) - size
         centres = (frame * self._rate // FRAME_RATE for frame in chosen.tolist())
         starts = [min(max(centre - size // 2, 0), last) for centre in centres]
@@ -55,13 +60,12 @@ class LongTermSpectrum:
         amplitudes += 1e-9 * amplitudes.max() + 1e-37
         self._sum += np.add.reduce(np.log10(amplitudes), dtype=np.float64)
         self._count += len(starts)
-        if pitches := sorted(f0 for f0 in frames.values[chosen, 0].tolist() if f0 > 0):
+        if pitches := sorted(f0 for f0 in frames.f0[chosen].tolist() if f0 > 0):
             self._usual_f0 = max(self._usual_f0, pitches[len(pitches) // 2])
 
-    def limits(self) -> tuple[float, float, float]:
-        """Give the band's low and high edge in Hz, and how far it stands above its floor in dB."""
+    def limits(self) -> Limits:
         if not self._count:
-            return nan, nan, nan
+            return Limits(nan, nan, nan)
         level = np.asarray(self._sum) * (20 / self._count)
         bin_hz = self._rate / 2 / (len(level) - 1)
         peak = level.max()
@@ -74,8 +78,8 @@ class LongTermSpectrum:
         while stop := self._cliff(level[:stop], bin_hz, peak, is_low_cut=low > 0):
             high = min(high, stop)
         inside = np.sort(level[: high + 1])
-        contrast = 10 * np.log10((10 ** (inside / 10)).sum() / len(inside)) - inside[high // 5]
-        return low, high * bin_hz, float(contrast)
+        mean_db = 10 * np.log10((10 ** (inside / 10)).sum() / len(inside))
+        return Limits(low, high * bin_hz, float(mean_db - inside[high // 5]))
 
     def _cliff(
         self, level: NDArray[np.float64], bin_hz: float, peak: float, *, is_low_cut: bool
@@ -90,6 +94,7 @@ class LongTermSpectrum:
         places = len(sums) - below - gap - above
         if places <= 0:
             return 0
+        # The mean level either side of the gap, for each place where the gap may lie.
         shelf = (sums[below : below + places] - sums[:places]) / below
         foot = (sums[-places:] - sums[below + gap : below + gap + places]) / above
         place = int((shelf - foot).argmax())
@@ -98,6 +103,7 @@ class LongTermSpectrum:
             return 0
         top = first + place + below
         edge = int((level[: top + gap] > shelf[place] - fall / 3).nonzero()[0][-1])
+        # The steepest part of the fall.
         slope = sums[place + below - 2 * width : place + below + gap + width]
         smooth = (slope[width:] - slope[:-width]) / width
         step = (smooth[:-stride] - smooth[stride:]).max()
@@ -109,6 +115,13 @@ class LongTermSpectrum:
             return 0
         is_telephone = _TELEPHONE_HZ < edge * bin_hz <= _TELEPHONE_SLOPE_HZ
         return int(_TELEPHONE_HZ / bin_hz) if is_telephone else edge
+
+
+def _spread_over(eligible: NDArray[np.bool_]) -> NDArray[np.intp]:
+    """Choose up to `_WINDOWS_PER_BATCH` of the eligible frames, evenly."""
+    frames = eligible.nonzero()[0]
+    first, step = len(frames) // (2 * _WINDOWS_PER_BATCH), len(frames) // _WINDOWS_PER_BATCH + 1
+    return frames[first::step]
 
 
 def _rounding_db(window: NDArray[np.float32]) -> float:

@@ -65,8 +65,8 @@ class FilterBank:
     def __init__(self, window: NDArray[np.floating], weights: NDArray[np.float64]) -> None:
         self._window = window.astype(np.float32)
         used = weights != 0
-        stops = used.shape[1] - used[:, ::-1].argmax(axis=1)
-        self._reach = np.column_stack([used.argmax(axis=1), stops])
+        starts, stops = used.argmax(axis=1), used.shape[1] - used[:, ::-1].argmax(axis=1)
+        self._reach = np.column_stack([starts, stops])  # The bins that each row uses.
         self._weights = weights[:, : stops.max()] * (2 / np.mean(window**2, dtype=np.float64))
 
     def __call__(

@@ -39,7 +39,9 @@ cdef struct Frame:
 
 
 cdef struct Quarter:
-    double mean, spread, steps
+    double mean
+    double spread  # The summed squares about the mean.
+    double steps  # Those of the first difference.
 
 
 cdef inline float _fold(const float *lanes) noexcept nogil:
@@ -97,14 +99,19 @@ cdef class Detector:
     """Turns rows of (F0, confidence) into rows of (F0, confidence, power, speech), `lag` later."""
 
     cdef readonly int lag
-    cdef int min_pause, noise_count, noise_next, voiced_count
-    cdef long long taken, judged, given, last_voiced, last_heard, last_speech
-    cdef Quarter quarters[4]
+    cdef int min_pause
     cdef Frame ring[RING]
+    cdef long long taken, judged, given  # How many frames have reached each step.
+    # The latest frame that is voiced, that is heard as part of the voice, and that is speech.
+    cdef long long last_voiced, last_heard, last_speech
+    cdef Quarter quarters[4]
+    cdef bint sounded
+    # The energies of the latest unvoiced frames, in a ring and sorted.
     cdef float noise[BANDS][NOISE_KEPT]
     cdef float ranked[BANDS][NOISE_KEPT]
-    cdef double log_level, level
-    cdef bint sounded
+    cdef int noise_count, noise_next
+    cdef double level, log_level  # The voice's typical energy, over `voiced_count` frames.
+    cdef int voiced_count
 
     def __init__(self, int min_pause):
         self.min_pause = min_pause
@@ -197,6 +204,7 @@ cdef class Detector:
         return <int>min(log10(excess) + 0.5, <double>MOST_HIDDEN) if excess > 1 else 0
 
     cdef void _judge(self) noexcept nogil:
+        """Spread speech back from a voiced frame, or on to an unvoiced one that follows it."""
         cdef long long index = self.judged, first = index
         cdef long long earliest = max(0, index - LEAD, self.last_speech + 1)
         self.judged += 1

@@ -28,13 +28,15 @@ cdef double[::1] _voice_ahead(const double[::1] power, const unsigned char[::1] 
 cdef class Finder:
     """A syllable's time is the centre of its rise in amplitude, to a fraction of a frame."""
 
-    cdef double amplitudes[SPAN]
+    cdef double amplitudes[SPAN]  # The latest frames', in a ring.
     cdef bint voicing[SPAN]
-    cdef double previous, valley, peak, height, last_time
-    cdef double weight, moment, onset
     cdef long long taken
+    cdef double previous  # The last frame's smoothed amplitude.
+    cdef double height, last_time  # Of the hills nearby, and of the last syllable's onset.
+    # The hill in hand: its foot and top, and the sums that give the centre of its rise.
+    cdef double valley, peak, weight, moment, onset
     cdef int voiced_frames
-    cdef bint climbing
+    cdef bint climbing  # Whether it has risen far enough to be a hill.
 
     def __init__(self):
         self.last_time = -CLOSEST - SPAN
@@ -70,6 +72,7 @@ cdef class Finder:
         return self.amplitudes[i]
 
     cdef bint _step(self, double amplitude, bint voiced) noexcept:
+        """Take the next smoothed frame, and tell whether a syllable ends there."""
         cdef double rise = max(amplitude - self.previous, 0.0)
         self.previous = amplitude
         if not self.climbing and amplitude <= self.valley:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from fastvoice.dsp.batches import Batch
 from fastvoice.dsp.frames import HOP
-from fastvoice.dsp.moments import FUNCTIONALS, Moments
+from fastvoice.dsp.moments import FUNCTIONALS, MEAN, Moments
 from fastvoice.dsp.spectral import auditory, formants
 from fastvoice.dsp.spectral.auditory import BANDS, COEFFICIENTS, MEL_RANGES_HZ
 from fastvoice.dsp.spectral.spectra import widest_within
@@ -85,20 +85,13 @@ class Articulation(FeatureSet):
         self._add_formants(samples, batch.voiced_runs * HOP - first, batch.resumes)
 
     def values(self, totals: Totals) -> Sequence[float]:
-        band = totals.low_hz, totals.high_hz
         table = np.full((len(FUNCTIONALS), 2 * _PER_KIND + _PER_MODEL), np.nan)
-        held, mel_range = auditory.bands_within(*band), widest_within(MEL_RANGES_HZ, *band)
-        for column, moments in ((0, self._onsets), (_PER_KIND, self._offsets)):
-            if not moments.count[0]:
-                continue
-            found, out = moments.functionals(), table[:, column : column + _PER_KIND]
-            np.copyto(out[:, :BANDS], found[:, :BANDS], where=held)
-            out[0, :BANDS] -= 10 * math.log10(totals.voiced_power or math.nan)
-            if mel_range is not None:
-                out[:, BANDS:] = found[:, BANDS + mel_range * _CEPSTRAL :][:, :_CEPSTRAL]
-        if (model := widest_within(self._analyser.ranges_hz, *band)) is not None:
-            found = self._formants.functionals()
-            table[:, -_PER_MODEL:] = found[:, model * _PER_MODEL :][:, :_PER_MODEL]
+        _fill_transitions(table[:, :_PER_KIND], self._onsets, totals)
+        _fill_transitions(table[:, _PER_KIND : 2 * _PER_KIND], self._offsets, totals)
+        model = widest_within(self._analyser.ranges_hz, totals.low_hz, totals.high_hz)
+        if model is not None:
+            first = model * _PER_MODEL
+            table[:, -_PER_MODEL:] = self._formants.functionals()[:, first : first + _PER_MODEL]
         return table.ravel().tolist()
 
     def _transition_rows(
@@ -118,7 +111,7 @@ class Articulation(FeatureSet):
         """Analyse every second frame of each run, where its window is within the recording."""
         half = formants.LENGTH // 2
         starts: list[int] = []
-        openings = []
+        openings = []  # Where in `starts` a run begins, and so has no difference.
         for start, stop in runs.tolist():
             while start < half:
                 start += _FORMANT_STEP
@@ -131,9 +124,23 @@ class Articulation(FeatureSet):
         track = self._analyser(samples, np.array(starts, dtype=np.intp)).reshape(len(starts), -1)
         # Row 0 is the frame before this batch's first.
         rows = np.empty((1 + len(starts), track.shape[1], len(_ORDERS)))
-        rows[0], rows[1:, :, 0] = self._latest, track
-        rows[1:, :, 1] = track - rows[:-1, :, 0]
-        rows[[1 + index for index in openings if index < len(starts)], :, 1] = np.nan
-        rows[1:, :, 2] = rows[1:, :, 1] - rows[:-1, :, 1]
+        rows[0] = self._latest
+        hz, delta, delta2 = rows.transpose(2, 0, 1)
+        hz[1:] = track
+        delta[1:] = track - hz[:-1]
+        delta[[1 + index for index in openings if index < len(starts)]] = np.nan
+        delta2[1:] = delta[1:] - delta[:-1]
         self._latest = rows[-1].copy()
         self._formants.add(rows[1:].reshape(len(starts), -1))
+
+
+def _fill_transitions(out: NDArray[np.float64], moments: Moments, totals: Totals) -> None:
+    """Write the functionals of one kind of border, for the bands that the recording holds."""
+    if not moments.count[0]:
+        return
+    found, band = moments.functionals(), (totals.low_hz, totals.high_hz)
+    np.copyto(out[:, :BANDS], found[:, :BANDS], where=auditory.bands_within(*band))
+    out[MEAN, :BANDS] -= 10 * math.log10(totals.voiced_power or math.nan)
+    if (mel_range := widest_within(MEL_RANGES_HZ, *band)) is not None:
+        first = BANDS + mel_range * _CEPSTRAL
+        out[:, BANDS:] = found[:, first : first + _CEPSTRAL]

@@ -67,7 +67,9 @@ def _pieces(batch: Batch) -> Iterator[NDArray[np.float32]]:
     for start, stop in batch.voiced_runs.tolist():
         cuts = (start, *range(start + FRAME_RATE, stop - FRAME_RATE // 2 + 1, FRAME_RATE), stop)
         edges = [min(max(cut * HOP - HOP // 2, first), last) for cut in cuts]
-        yield from (batch.audio(a, b, RATE) for a, b in pairwise(edges) if b - a > 1)
+        for begin, end in pairwise(edges):
+            if end - begin > 1:
+                yield batch.audio(begin, end, RATE)
 
 
 def _mean_and_level(piece: NDArray[np.float32]) -> tuple[float, float]:

@@ -7,7 +7,7 @@ import numpy as np
 from fastvoice.dsp.batches import Batch
 from fastvoice.dsp.glottal.perturbation import PERIOD_FACTOR, Perturbation, needs_cycles
 from fastvoice.dsp.glottal.steady import steady_voice
-from fastvoice.dsp.moments import Moments
+from fastvoice.dsp.moments import MEAN, Moments
 from fastvoice.features.base import Column, FeatureSet, Totals, functional_columns
 from fastvoice.settings import Settings
 
@@ -40,7 +40,8 @@ class Phonation(FeatureSet):
 
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
-        self._perturbation, self._contours = Perturbation(), Moments(4)
+        self._perturbation = Perturbation()
+        self._contours = Moments(4)  # Of F0's two differences, the level in dB, and the power.
         self._recent_f0 = np.full(2, np.nan)
 
     def add(self, batch: Batch) -> None:
@@ -50,18 +51,17 @@ class Phonation(FeatureSet):
         usable = batch.shared(steady_voice).usable
         f0 = np.concatenate([self._recent_f0, np.where(usable, batch.frames.f0, np.nan)])
         self._recent_f0 = f0[-2:].copy()
-        rows = np.full((len(usable), 4), np.nan)
         change = f0[1:] - f0[:-1]
         change[np.abs(change) > (PERIOD_FACTOR - 1) * np.minimum(f0[1:], f0[:-1])] = np.nan
-        rows[:, 0], rows[:, 1] = change[1:], change[1:] - change[:-1]
         power = batch.frames.power
-        rows[:, 3] = np.where(usable & (power > 0), power, np.nan)
-        rows[:, 2] = 10 * np.log10(rows[:, 3])
-        self._contours.add(rows)
+        power[~usable | (power == 0)] = np.nan
+        contours = change[1:], change[1:] - change[:-1], 10 * np.log10(power), power
+        self._contours.add(np.array(contours).T)
 
     def values(self, totals: Totals) -> list[float]:
         terms = self._perturbation.functionals()
         df0, ddf0, energy, power = self._contours.functionals().T.tolist()
-        energy[0] -= 10 * log10(power[0])  # Unlike that of all voiced frames, it holds no click.
+        # Unlike the mean power of all voiced frames, this one holds no click.
+        energy[MEAN] -= 10 * log10(power[MEAN])
         cycles = (terms[name] for name in ("jitter", "shimmer", "apq11", "ppq5"))
         return [value for row in zip(df0, ddf0, *cycles, energy, strict=True) for value in row]

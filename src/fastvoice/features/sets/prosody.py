@@ -1,12 +1,12 @@
 """The 13 prosodic measures of Arias-Vergara et al. (2018): pitch, energy and durations."""
 
-from math import inf, log10, nan
+from math import log10, nan
 
 import numpy as np
 
 from fastvoice.dsp.batches import Batch
 from fastvoice.dsp.frames import FRAME_RATE, runs
-from fastvoice.dsp.moments import Moments
+from fastvoice.dsp.moments import SD, Moments
 from fastvoice.features.base import Column, FeatureSet, Totals
 from fastvoice.settings import Settings
 
@@ -37,26 +37,49 @@ class Prosody(FeatureSet):
 
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
-        self._contours, self._segments, self._pauses = Moments(3), Moments(), Moments()
-        self._highest_f0, self._highest_power = -inf, 0.0
+        self._contours = Moments(3)  # Of F0 in Hz and in semitones, and of the level in dB.
+        self._segments, self._pauses = Moments(), Moments()  # Of lengths, in frames.
+        self._highest_f0 = self._highest_power = 0.0
         self._recent_power = np.zeros(2)
         self._unfinished = 0  # Frames of a voiced segment that the last batch cut.
-        self._speech: tuple[int, int] | None = None
+        self._speech: tuple[int, int] | None = None  # From the first frame of it to the last.
 
     def add(self, batch: Batch) -> None:
         self._add_pauses(batch)
+        self._add_highest_power(batch)
+        if len(batch.voiced_runs):
+            self._add_contours(batch)
+            self._add_segments(batch)
+
+    def values(self, totals: Totals) -> list[float]:
+        means, sds = self._contours.functionals()[: SD + 1].tolist()
+        (mean_hz, _, mean_db), (sd_hz, sd_st, sd_db) = means, sds
+        reference_db = 10 * log10(totals.voiced_power)
+        highest_db = 10 * log10(self._highest_power or nan)
+        values = [mean_hz, sd_hz, sd_st, self._highest_f0 or nan]
+        values += [mean_db - reference_db, sd_db, highest_db - reference_db]
+        seconds = (self._speech[1] - self._speech[0]) / FRAME_RATE if self._speech else nan
+        for lengths in (self._segments, self._pauses):
+            mean, sd = lengths.mean_and_sd()
+            values += [float(lengths.count[0]) / seconds, mean * _FRAME_MS, sd * _FRAME_MS]
+        return values
+
+    def _add_contours(self, batch: Batch) -> None:
         voiced = batch.frames.voiced
-        power = np.concatenate([self._recent_power, batch.frames.power * voiced])
-        self._recent_power = power[-2:]
-        if not len(batch.voiced_runs):
-            return
-        f0, level = batch.frames.f0[voiced], power[2:][voiced]
-        level[level == 0] = nan
-        self._contours.add(np.array([f0, 12 * np.log2(f0), 10 * np.log10(level)]).T)
+        f0, power = batch.frames.f0[voiced], batch.frames.power[voiced]
+        power[power == 0] = nan
+        self._contours.add(np.array([f0, 12 * np.log2(f0), 10 * np.log10(power)]).T)
         self._highest_f0 = max(self._highest_f0, f0.max())
+
+    def _add_highest_power(self, batch: Batch) -> None:
+        power = np.concatenate([self._recent_power, batch.frames.power * batch.frames.voiced])
+        self._recent_power = power[-2:]
         held = np.minimum(np.minimum(power[2:], power[1:-1]), power[:-2])  # A click spans two.
         self._highest_power = max(self._highest_power, held.max())
-        lengths = batch.voiced_runs[:, 1] - batch.voiced_runs[:, 0]
+
+    def _add_segments(self, batch: Batch) -> None:
+        starts, stops = batch.voiced_runs.T
+        lengths = stops - starts
         lengths[0] += self._unfinished
         self._unfinished = int(lengths[-1]) if batch.continues else 0
         self._segments.add(lengths[:-1] if batch.continues else lengths)
@@ -64,25 +87,7 @@ class Prosody(FeatureSet):
     def _add_pauses(self, batch: Batch) -> None:
         edges = (runs(batch.frames.speech) + batch.frames.start).ravel().tolist()
         if edges:
-            edges = [*(self._speech or ()), *edges]
+            edges = [*(self._speech or ()), *edges]  # Start, stop, start, stop...
             gaps = np.subtract(edges[2::2], edges[1:-1:2])
             self._pauses.add(gaps[gaps >= round(self.settings.min_pause * FRAME_RATE)])
             self._speech = edges[0], edges[-1]
-
-    def values(self, totals: Totals) -> list[float]:
-        means, sds = self._contours.functionals()[:2].tolist()
-        reference = 10 * log10(totals.voiced_power)
-        seconds = (self._speech[1] - self._speech[0]) / FRAME_RATE if self._speech else nan
-        values = [
-            means[0],
-            sds[0],
-            sds[1],
-            float(self._highest_f0) if self._highest_f0 > 0 else nan,
-            means[2] - reference,
-            sds[2],
-            10 * log10(self._highest_power or nan) - reference,
-        ]
-        for lengths in (self._segments, self._pauses):
-            values.append(float(lengths.count[0]) / seconds)
-            values += (lengths.functionals()[:2, 0] * _FRAME_MS).tolist()
-        return values

@@ -1,6 +1,6 @@
 """Rate and rhythm of syllables, for /pa-ta-ka/ tasks and for running speech."""
 
-from math import nan, sqrt
+from math import isnan, nan, sqrt
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from fastvoice.features.base import Column, FeatureSet, Totals
 from fastvoice.settings import Settings
 
 _LONGEST_INTERVAL_S = 2.0  # A longer one is a break, not a slow syllable.
+_ONE, _TIME, _INTERVAL, _RATE = _TERMS = range(4)  # What is kept of each interval.
 _RHYTHM = "four syllables, at most 2 s apart"
 
 COLUMNS = (
@@ -50,23 +51,25 @@ class Timing(FeatureSet):
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
         self._marker = SyllableMarker()
-        self._count = self._speech = self._pairs = 0
+        self._count = self._speech = 0
         self._first = self._last = self._last_interval = nan
-        self._contrast = 0.0
-        # Sums of products of (1, time, interval, rate) over the intervals.
-        self._products = np.zeros((4, 4))
+        self._contrast, self._pairs = 0.0, 0  # Summed over pairs of neighbouring intervals.
+        self._products = np.zeros((len(_TERMS), len(_TERMS)))  # Summed over the intervals.
 
     def add(self, batch: Batch) -> None:
         self._speech += int(np.count_nonzero(batch.frames.speech))
         rows = []
         for onset in self._marker.push(batch).tolist():
-            self._first = self._first if self._count else onset
+            if not self._count:
+                self._first = onset
             self._count += 1
-            interval = onset - self._last if onset - self._last <= _LONGEST_INTERVAL_S else nan
-            if interval == interval:
+            interval = onset - self._last
+            if interval <= _LONGEST_INTERVAL_S:
                 rows.append((1, onset - interval / 2 - self._first, interval, 1 / interval))
-            if (total := interval + self._last_interval) == total:
-                self._contrast += 2 * abs(interval - self._last_interval) / total
+            else:
+                interval = nan
+            if not isnan(both := interval + self._last_interval):
+                self._contrast += 2 * abs(interval - self._last_interval) / both
                 self._pairs += 1
             self._last, self._last_interval = onset, interval
         if rows:
@@ -78,10 +81,10 @@ class Timing(FeatureSet):
         if self._count >= 2:
             rate = (self._count - 1) / (self._last - self._first)
             articulation = self._count * FRAME_RATE / self._speech
-        if (intervals := self._products[0, 0]) >= 3:
-            means = self._products[0] / intervals
+        if (intervals := self._products[_ONE, _ONE]) >= 3:
+            means = self._products[_ONE] / intervals
             covariance = self._products / intervals - np.outer(means, means)
-            irregularity = float(100 * sqrt(max(covariance[2, 2], 0)) / means[2])
-            drift = float(covariance[1, 3] / covariance[1, 1])
+            irregularity = 100 * sqrt(max(covariance[_INTERVAL, _INTERVAL], 0)) / means[_INTERVAL]
+            drift = covariance[_TIME, _RATE] / covariance[_TIME, _TIME]
         npvi = 100 * self._contrast / self._pairs if self._pairs else nan
-        return [rate, articulation, irregularity, npvi, drift, float(self._count)]
+        return [rate, articulation, irregularity, npvi, drift, self._count]

@@ -1,7 +1,6 @@
 """The measures of Praat's voice report, and CPPS."""
 
 from math import inf, log2, nan
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +10,7 @@ from fastvoice.dsp.frames import FRAME_RATE
 from fastvoice.dsp.glottal.harmonicity import cepstral_prominence, harmonics_to_noise
 from fastvoice.dsp.glottal.perturbation import Perturbation, needs_cycles
 from fastvoice.dsp.glottal.steady import SteadyVoice, steady_voice
-from fastvoice.dsp.moments import Moments
+from fastvoice.dsp.moments import MEAN, Moments
 from fastvoice.features.base import Column, FeatureSet, Totals
 from fastvoice.settings import Settings
 
@@ -70,8 +69,8 @@ class _Pitch:
 
     def __init__(self) -> None:
         self._moments, self._lowest, self._highest = Moments(), inf, 0.0
-        self._bins = np.empty(0)
-        self._counts: NDArray[Any] = np.empty(0)
+        self._bins = np.empty(0)  # Cents above 1 Hz, from the lowest met to the highest.
+        self._counts = np.empty(0)
 
     def add(self, f0: NDArray[np.float64]) -> None:
         self._moments.add(f0)
@@ -79,7 +78,7 @@ class _Pitch:
         bins = np.concatenate([self._bins, np.rint(self.BINS_PER_OCTAVE * np.log2(f0))])
         first = bins.min()
         weights = np.concatenate([self._counts, np.ones(len(f0))])
-        self._counts = np.bincount((bins - first).astype(np.intp), weights)
+        self._counts = np.bincount((bins - first).astype(np.intp), weights).astype(float)
         self._bins = first + np.arange(len(self._counts))
 
     def values(self) -> list[float]:
@@ -92,7 +91,7 @@ class _Pitch:
             min(max(2 ** (cents / self.BINS_PER_OCTAVE), lowest), highest)
             for cents in found.tolist()
         )
-        mean, sd = self._moments.functionals()[:2, 0].tolist()
+        mean, sd = self._moments.mean_and_sd()
         return [median, mean, sd, lowest, highest, 12 * log2(high / low)]
 
 
@@ -102,7 +101,8 @@ class _Breaks:
     def __init__(self, f0_min: float) -> None:
         self._longest_period = 1.25 / f0_min
         self._count, self._seconds = 0, 0.0
-        self._first = self._stop = self._last_period = nan
+        self._first = self._stop = nan  # The frames at which voicing began, and last ended.
+        self._last_period = nan
 
     def add(self, batch: Batch) -> None:
         offset, runs = batch.frames.start, batch.voiced_runs
@@ -140,7 +140,7 @@ class VoiceReport(FeatureSet):
             self._cpps.add(_cpps(batch.shared(steady_voice)))
 
     def values(self, totals: Totals) -> list[float]:
-        mean = {name: row[0] for name, row in self._perturbation.functionals().items()}
+        mean = {name: row[MEAN] for name, row in self._perturbation.functionals().items()}
         return [
             mean["jitter"],
             mean["jitter"] / 100 * mean["period"] * 1e6,
@@ -153,7 +153,8 @@ class VoiceReport(FeatureSet):
             mean["apq5"],
             mean["apq11"],
             3 * mean["apq3"],
-            *(float(moments.functionals()[0, 0]) for moments in (self._hnr, self._cpps)),
+            self._hnr.mean_and_sd()[MEAN],
+            self._cpps.mean_and_sd()[MEAN],
             *self._pitch.values(),
             *self._breaks.values(),
         ]
