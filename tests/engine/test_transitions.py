@@ -20,7 +20,7 @@ def found(take):
 
 def test_every_onset_and_offset_is_found_in_order(take, found):
     assert found.kinds.tolist() == ["onset", "offset"] * len(take.voiced_spans)
-    np.testing.assert_allclose(found.times, take.voiced_spans.ravel(), atol=0.04)
+    np.testing.assert_allclose(found.times, take.voiced_spans.ravel(), atol=0.012)
     assert found.spectrograms.shape == (len(found), len(found.frequencies), len(found.lags))
     assert found.spectrograms.dtype == np.float32
     assert [*found.frequencies[[0, -1]], *found.lags[[0, -1]]] == [0, 7000, -0.064, 0.064]
@@ -33,27 +33,27 @@ def test_spectrograms_match_their_definition(take, found):
         power = np.array([naive.power_spectrum(take.samples[i:][:512], window) for i in starts])
         power = power[:, :225].T
         expected = 10 * np.log10(np.maximum(power / power.sum(axis=0).mean(), 1e-8))
-        np.testing.assert_allclose(image, expected, atol=0.05)
+        np.testing.assert_allclose(image, expected, atol=0.005)
 
 
 def test_gain_and_dc_offset_change_nothing(take, found):
     changed = fv.transition_spectrograms(0.01 * take.samples + 0.002, 16000)
     np.testing.assert_array_equal(changed.times, found.times)
-    assert np.abs(changed.spectrograms - found.spectrograms).mean() < 0.05
+    assert np.abs(changed.spectrograms - found.spectrograms).mean() < 1e-3
 
 
 def test_a_file_at_another_rate_gives_the_same_images(take, found, tmp_path):
     soundfile.write(tmp_path / "a.wav", soxr.resample(take.samples, 16000, 44100), 44100, "FLOAT")
     changed = fv.transition_spectrograms(tmp_path / "a.wav")
     np.testing.assert_allclose(changed.times, found.times, atol=0.011)
-    assert np.median(np.abs(changed.spectrograms - found.spectrograms)) < 0.05
+    assert np.median(np.abs(changed.spectrograms - found.spectrograms)) < 1e-3
 
 
 def test_an_excerpt_keeps_the_files_own_times(take):
     start, end = take.pauses[[0, 1]].mean(axis=1)
     times = take.voiced_spans.ravel()
     excerpt = fv.transition_spectrograms(take.samples, 16000, start=start, end=end)
-    np.testing.assert_allclose(excerpt.times, times[(times > start) & (times < end)], atol=0.04)
+    np.testing.assert_allclose(excerpt.times, times[(times > start) & (times < end)], atol=0.012)
 
 
 @pytest.mark.parametrize("samples", [np.zeros(0), np.zeros(8000), simulate.vowel(1).samples])

@@ -69,6 +69,13 @@ def test_there_are_488_distinct_columns_in_the_papers_order():
     ]
 
 
+def test_a_run_of_30_ms_has_borders_and_a_shorter_one_has_none():
+    voiced = np.repeat([False, True, False, True, False], [20, 2, 20, 3, 20])
+    flags = dict.fromkeys(("first", "last", "resumes", "continues"), False)
+    batch = Batch(frames_of(voiced), tapes_of(np.zeros(65 * HOP, np.float32)), **flags)
+    assert (TransitionFinder(640).push(batch)[0] / HOP).tolist() == [41.5, 44.5]
+
+
 @given(st.lists(st.integers(1, 7), min_size=1, max_size=25), st.booleans(), st.data())
 def test_transitions_do_not_depend_on_where_batches_end(lengths, opens_voiced, data):
     voiced = np.repeat((np.arange(len(lengths)) + opens_voiced) % 2 == 1, lengths)
@@ -94,7 +101,7 @@ def test_a_row_matches_its_definition_across_batches():
         blocks += [naive.functionals([np.diff(c, n, axis=0) for _, c in pairs]) for n in range(3)]
     expected = np.hstack([*blocks, formant_functionals(take.samples, voiced)]).ravel()
     found = measure(take.samples, voiced, voiced_power=0.01)
-    np.testing.assert_allclose(list(found.values()), expected, rtol=1e-3, atol=1e-3)
+    np.testing.assert_allclose(list(found.values()), expected, rtol=1e-4, atol=1e-4)
 
 
 def test_a_vowel_cut_into_batches_has_no_transition_and_loses_no_difference():
@@ -111,6 +118,8 @@ def test_a_vowel_cut_into_batches_has_no_transition_and_loses_no_difference():
     [
         ((0, 8000), range(1, 23), True),
         ((80, 7300), range(1, 23), True),
+        ((150, 7000), range(1, 23), True),
+        ((160, 6900), range(3, 21), True),
         ((0, 3900), range(1, 18), True),
         ((300, 3400), range(4, 17), True),
         ((0, 2000), range(1, 14), False),

@@ -24,11 +24,11 @@ def test_a_clean_recording_raises_no_flag():
     assert result["clipped_pct"] == 0
 
 
-@pytest.mark.parametrize("snr_db", [5, 25, 60])
+@pytest.mark.parametrize("snr_db", [5, 14, 16, 60])
 def test_level_and_snr(snr_db):
     result = row(simulate.vowel(2, silence=0.5, snr_db=snr_db).samples)
-    assert result["snr_db"] == pytest.approx(snr_db, abs=1)
-    assert result["background_dbfs"] == pytest.approx(20 * np.log10(0.08) - snr_db, abs=0.5)
+    assert result["snr_db"] == pytest.approx(snr_db, abs=0.3)
+    assert result["background_dbfs"] == pytest.approx(20 * np.log10(0.08) - snr_db, abs=0.15)
     power = 0.08**2 * (1 + 10 ** (-snr_db / 10))
     assert result["level_dbfs"] == pytest.approx(10 * np.log10(power), abs=0.3)
     assert ("noisy" in result.flags) == (snr_db < 15)
@@ -59,8 +59,33 @@ def test_a_perfectly_periodic_vowel_is_not_clipped():
     assert "clipped" not in row(simulate.vowel(1, Voice(f0_hz=100)).samples).flags
 
 
-def test_a_short_word_has_little_voicing():
-    assert "little_voicing" in row(simulate.vowel(0.2, silence=0.3, snr_db=50).samples).flags
+@pytest.mark.parametrize(("share", "flagged"), [(0.00095, False), (0.00105, True)])
+def test_a_thousandth_of_the_samples_must_be_clipped(share, flagged):
+    samples = SPEECH.copy()
+    samples[8000 : 8001 + round(share * len(samples))] = 1
+    assert ("clipped" in row(samples).flags) == flagged
+
+
+@pytest.mark.parametrize(("seconds", "flagged"), [(0.28, True), (0.32, False)])
+def test_a_short_word_has_little_voicing(seconds, flagged):
+    flags = row(simulate.vowel(seconds, silence=0.3, snr_db=50).samples).flags
+    assert ("little_voicing" in flags) == flagged
+
+
+@pytest.mark.parametrize("length", [639, 640])
+def test_under_40_ms_is_too_short(length):
+    assert ("too_short" in row(simulate.vowel(1).samples[:length]).flags) == (length < 640)
+
+
+@pytest.mark.parametrize(("frames", "defined"), [(10, False), (11, True)])
+def test_a_background_needs_110_ms(frames, defined):
+    noise = np.random.default_rng(0).normal(0, 0.01, frames * 160)
+    assert np.isfinite(row(noise)["background_dbfs"]) == defined
+
+
+@pytest.mark.parametrize("rate", [9800, 10_200])
+def test_a_band_under_5_khz_is_narrow(rate):
+    assert ("narrowband" in row(soxr.resample(SPEECH, 16000, rate), rate).flags) == (rate < 10_000)
 
 
 @pytest.mark.parametrize(
@@ -86,7 +111,7 @@ def test_the_fall_above_the_last_formant_is_no_band_limit(letter, snr_db):
     voice = Voice(130, 0.4, 2.5, 28, simulate.VOWELS[letter], aspirated=True)
     samples = simulate.vowel(0.6, voice, snr_db=snr_db).samples
     for stored in (samples, (samples * 32767).astype(np.int16)):
-        assert row(stored)["bandwidth_high_hz"] > 4500
+        assert row(stored)["bandwidth_high_hz"] > 7000
 
 
 def test_a_cut_fundamental_shows_as_the_lower_limit():

@@ -18,7 +18,7 @@ def test_a_steady_train_has_its_rate_and_no_drift(rate, f0):
     assert result["syllable_count"] == len(take.voiced_spans)
     assert result["syllable_rate_hz"] == pytest.approx(rate, rel=0.005)
     assert result["syllable_interval_cv_pct"] < 2.5
-    assert abs(result["syllable_rate_drift_hz_per_s"]) < 0.02
+    assert abs(result["syllable_rate_drift_hz_per_s"]) < 0.01
 
 
 def test_irregularity_is_recovered_across_batches():
@@ -33,7 +33,7 @@ def test_irregularity_is_recovered_across_batches():
 
 def test_slowing_down_is_negative_drift():
     result = timing(simulate.syllables(6, 8, drift_hz_per_s=-0.2))
-    assert result["syllable_rate_drift_hz_per_s"] == pytest.approx(-0.2, abs=0.01)
+    assert result["syllable_rate_drift_hz_per_s"] == pytest.approx(-0.2, abs=0.002)
 
 
 def test_pauses_lower_the_syllable_rate_but_not_the_articulation_rate():

@@ -74,18 +74,23 @@ def test_hnr_is_recovered(source, rate, f0, hnr):
     assert measure(made.samples, rate)["hnr_db"] == pytest.approx(hnr, abs=1.5)
 
 
+def test_hnr_stops_at_60_db():
+    tone = np.sin(2 * np.pi * 200 * np.arange(RATE) / RATE)
+    assert measure(tone)["hnr_db"] == pytest.approx(60, abs=0.5)
+
+
 def test_hnr_hears_only_the_chosen_band():
     made = vowel("rosenberg", 130, rate=48_000, hnr=10)
     found = measure(made.samples, 48_000, band=(0, 2400))
-    assert found["hnr_db"] == pytest.approx(20, abs=1.5)  # A tenth of the white noise is left.
+    assert found["hnr_db"] == pytest.approx(20, abs=0.4)  # A tenth of the white noise is left.
 
 
 @pytest.mark.parametrize("source", SOURCES)
 @pytest.mark.parametrize(("rate", "f0"), RATES_AND_PITCHES)
 def test_a_perfect_vowel_has_no_jitter(source, rate, f0):
     found = measure(vowel(source, f0, rate=rate, seconds=1).samples, rate)
-    assert found[JITTER] < 0.05
-    assert found[SHIMMER] < 0.5
+    assert found[JITTER] < 0.01
+    assert found[SHIMMER] < 0.1
 
 
 @pytest.mark.parametrize("f0", [100, 220])
@@ -134,10 +139,10 @@ def test_cpps_falls_as_noise_rises_and_can_be_left_out():
 def test_pitch_statistics_and_differences_follow_a_vibrato():
     found = measure(simulate.vowel(4, Voice(200, vibrato_hz=4, vibrato_pct=5)).samples)
     assert [found["pitch_median_hz"], found["pitch_mean_hz"]] == pytest.approx([200, 200], abs=1.5)
-    assert found["pitch_sd_hz"] == pytest.approx(10 / np.sqrt(2), rel=0.1)
-    assert found["pitch_range_st"] == pytest.approx(12 * np.log2(209.9 / 190.1), rel=0.1)
+    assert found["pitch_sd_hz"] == pytest.approx(10 / np.sqrt(2), rel=0.01)
+    assert found["pitch_range_st"] == pytest.approx(12 * np.log2(209.9 / 190.1), rel=0.03)
     assert [found["pitch_min_hz"], found["pitch_max_hz"]] == pytest.approx([190, 210], rel=0.05)
-    assert found["df0_hz_sd"] == pytest.approx(10 * 2 * np.pi * 0.04 / np.sqrt(2), rel=0.1)
+    assert found["df0_hz_sd"] == pytest.approx(10 * 2 * np.pi * 0.04 / np.sqrt(2), rel=0.02)
     assert found["df0_hz_kurtosis"] == pytest.approx(-1.5, abs=0.2)  # That of a sine.
 
 
@@ -149,8 +154,8 @@ def test_no_difference_spans_a_gap_and_each_gap_is_a_break():
     found = measure(np.concatenate(parts))
     assert found["voice_breaks"] == 2
     assert found["voice_breaks_pct"] == pytest.approx(100 * 0.4 / 2.8, abs=2)
-    assert max(found["jitter_pct_sd"], found["shimmer_pct_sd"], found["df0_hz_sd"]) < 0.3
-    assert found["log_energy_db_sd"] == pytest.approx(np.std([0, -3.1, 0]), abs=0.4)
+    assert max(found["jitter_pct_sd"], found["shimmer_pct_sd"], found["df0_hz_sd"]) < 0.03
+    assert found["log_energy_db_sd"] == pytest.approx(np.std([0, -3.1, 0]), abs=0.1)
 
 
 def test_a_vowel_longer_than_a_batch_has_no_break():

@@ -78,6 +78,44 @@ def at_the_rules_edges():
     yield "speech_enhanced", speech._replace(options={"enhance": True})
     yield "speech_banded", speech._replace(options={"band": (300, 3400)})
 
+    # Noise that changes is sought again, and a quiet voice must be told from it.
+    wide = simulate.speech(9, WOMAN, sample_rate=44_100, seed=11, pause_s=0.15).samples
+    hiss = np.random.default_rng(11).normal(0, 0.004, len(wide)) * np.geomspace(1, 12, len(wide))
+    yield "speech_44100_enhanced", Take(wide + hiss, 44_100, {"enhance": True})
+
+
+def wandering(rng, length, knots_per_s, spread_db):
+    """Draw a gain that moves between random levels."""
+    knots = rng.normal(0, spread_db, round(knots_per_s * length / RATE))
+    return 10 ** (np.interp(np.linspace(0, len(knots), length), range(len(knots)), knots) / 20)
+
+
+def among_close_decisions():
+    """Takes that bring hundreds of decisions to the tracker, the detector and the syllables."""
+    rng = np.random.default_rng(12)
+    talkers = [
+        simulate.speech(20, replace(HOARSE, f0_hz=hz), seed=hz).samples[: 19 * RATE]
+        for hz in (150, 95, 125, 190, 240)
+    ]
+    yield "speech_in_babble", Take(talkers[0] + 0.5 * sum(talkers[1:]))
+
+    slow = simulate.speech(30, MAN, seed=12, consonant_s=0.5, pause_s=1.2).samples
+    slow = np.pad(slow, (RATE, 0)) * wandering(rng, len(slow) + RATE, 0.5, 5)
+    hiss = rng.normal(0, 0.004, len(slow)) * wandering(rng, len(slow), 1, 12)
+    yield "speech_in_a_changing_room", Take(slow + hiss)
+
+    held = simulate.vowel(20, WOMAN, seed=13).samples
+    held = held * wandering(rng, len(held), 25, 5) * wandering(rng, len(held), 1.5, 10)
+    yield "vowel_wavering", Take(held + rng.normal(0, 0.01, len(held)))
+
+    low = simulate.vowel(3, replace(MAN, f0_hz=57, vibrato_pct=8), seed=14).samples
+    yield "vowel_low", Take(low, options={"f0_min": 40})
+
+    phase = 2 * np.pi * np.cumsum(np.geomspace(95, 160, 6 * RATE)) / RATE
+    doubling = 0.1 * wandering(rng, len(phase), 8, 6) * np.sin(2.5 * phase)
+    shapes = np.cos(phase) + 0.5 * np.cos(2 * phase) + doubling
+    yield "vowel_of_two_shapes", noisy(0.1 * shapes, 30)
+
 
 def spectrogram_summary(take):
     """Sum up the CNN's input, which is no column but has a revision too."""
@@ -99,6 +137,10 @@ def measure_takes():
         {
             name: dict(fv.extract(take.samples, take.rate, features="all", **take.options or {}))
             | spectrogram_summary(take)
-            for name, take in [*in_three_channels(), *at_the_rules_edges()]
+            for name, take in [
+                *in_three_channels(),
+                *at_the_rules_edges(),
+                *among_close_decisions(),
+            ]
         }
     )

@@ -11,6 +11,7 @@ from typer.testing import CliRunner
 import fastvoice as fv
 from fastvoice.cli.app import build_app
 from fastvoice.dsp.enhancement.enhancer import Enhancer
+from fastvoice.dsp.enhancement.noise import Stretch, _hushed_opening, _periodicity
 from fastvoice.engine import enhancement
 from fastvoice.simulate import Voice, speech, vowel
 from tests.oracles import logmmse as oracle
@@ -98,6 +99,29 @@ def test_the_opening_hardly_matters(opening):
     assert snr_gain(fv.enhance(np.concatenate([opening, NOISY]), RATE)) > usual - 1
 
 
+@pytest.mark.parametrize(
+    ("rise_db", "steady", "wobble_db", "hushed"),
+    [(15.5, 25, 1.9, True), (14.5, 25, 0, False), (20, 24, 0, False), (20, 25, 2.1, False)],
+)
+def test_an_opening_is_hushed_if_a_steady_floor_follows_well_above_it(
+    rise_db, steady, wobble_db, hushed
+):
+    floor_db = rise_db + wobble_db * (np.arange(2 + steady) % 2)
+    levels_db = np.concatenate([np.zeros(10), floor_db, np.full(20, 50)])
+    bands = np.ones((len(levels_db), 13))
+    bands[:, 1] = 10**levels_db  # It lifts the mean of the voice's ten bands by `levels_db`.
+    bands[:, [0, 11]] = 10 ** -levels_db[:, None]
+    assert _hushed_opening(bands) == (12 if hushed else 0)
+
+
+def test_periodicity_is_the_median_of_twelve_probes():
+    samples = vowel(1).samples[: 33 * 256] + white(33 * 256, 1) * np.geomspace(0.01, 1, 33 * 256)
+    stretches = [Stretch(samples, np.empty((32, 257), complex), np.ones(32, bool))]
+    each = [_periodicity(stretches, np.array([frame])) for frame in np.arange(12) * 29 // 12]
+    assert _periodicity(stretches, np.arange(29)) == pytest.approx(sorted(each)[6])
+    assert max(each) > 0.6 > 0.2 > min(each)
+
+
 def test_the_first_rule_passes_over_zeros_and_learns_whatever_follows():
     opening = [np.zeros(RATE), white(RATE // 4, HISS, 1)]
     assert snr_gain(fv.enhance(np.concatenate([*opening, NOISY]), RATE, noise="first")) > 8
@@ -152,7 +176,7 @@ def test_look_ahead_and_memory_are_bounded(x):
         assert owed < 3.1 * RATE
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert peak < 3e6
+    assert peak < 1.8e6
 
 
 def test_measures_of_enhanced_audio_ignore_chunking_and_gain():
@@ -163,7 +187,7 @@ def test_measures_of_enhanced_audio_ignore_chunking_and_gain():
     np.testing.assert_equal(dict(stream.finish()), dict(row))
     faint, plain = fv.extract(NOISY / 100, RATE, **options), fv.extract(NOISY, RATE)
     for name in "voiced_ratio", "rpde", "dfa_alpha":
-        assert faint[name] == pytest.approx(row[name], abs=1e-3)
+        assert faint[name] == pytest.approx(row[name], abs=2e-4)
     assert row["rpde"] < plain["rpde"] - 0.05
 
 

@@ -24,7 +24,7 @@ RANGES = [(60, 500), (40, 1000), (52, 70), (800, 1000)]
 def test_spectra_match_a_windowed_fft():
     shapes = analyse(SPEECH)["shape"][SPECTRUM_DELAY:]
     expected = [oracle.shape(WIDE, frame) for frame in range(len(shapes))]
-    np.testing.assert_allclose(shapes, expected, atol=2e-3)
+    np.testing.assert_allclose(shapes, expected, atol=1e-4)
 
 
 @pytest.mark.parametrize(("f0_min", "f0_max"), RANGES)
@@ -48,7 +48,7 @@ def test_spectral_candidates_are_the_best_peaks_of_salience(f0_min, f0_max):
         passed_over = np.setdiff1d(np.flatnonzero((margin > 0.01) & inside), chosen)
         assert (merit[passed_over] < (merit[chosen[-1]] + 0.01 if len(hz) == 4 else -np.inf)).all()
         found = frame["traits"][: len(hz), SALIENCE]
-        np.testing.assert_allclose(found, now[chosen] / 4, atol=5e-3)
+        np.testing.assert_allclose(found, now[chosen] / 4, atol=2e-4)
 
 
 @pytest.mark.parametrize(("f0_min", "f0_max"), RANGES[:3])

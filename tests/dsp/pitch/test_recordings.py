@@ -6,7 +6,11 @@ import pytest
 import fastvoice as fv
 from bench import pitch_accuracy
 
-FDA_LIMITS = {"clean": 4.7, "white10": 4.7, "white0": 6, "cafe10": 13, "cafe0": 27, "phone": 6}
+# A little above what is measured, since processors round differently.
+FRAME_ERRORS = {
+    "fda": {"clean": 4.3, "white10": 4.6, "white0": 5.4, "cafe10": 6.1, "cafe0": 15, "phone": 4.8},
+    "arctic": {"clean": 4, "white10": 4, "white0": 4.9, "cafe10": 6, "cafe0": 15.8, "phone": 5.7},
+}
 
 
 def scores(corpus, condition):
@@ -14,15 +18,15 @@ def scores(corpus, condition):
     return pitch_accuracy.evaluate(pitch_accuracy.our_pitch, takes)
 
 
-@pytest.mark.parametrize("condition", FDA_LIMITS)
-def test_fda(data, condition):
-    found = scores("fda", condition)
-    assert found["ffe"] <= FDA_LIMITS[condition]
+@pytest.mark.parametrize("condition", pitch_accuracy.CONDITIONS)
+@pytest.mark.parametrize("corpus", FRAME_ERRORS)
+def test_the_track_follows_the_laryngograph(data, corpus, condition):
+    found = scores(corpus, condition)
+    assert found["ffe"] <= FRAME_ERRORS[corpus][condition]
+    assert abs(found["voiced_bias"]) <= (7 if (corpus, condition) == ("arctic", "phone") else 3.5)
     if condition == "clean":
-        assert found["gpe"] <= 0.8
-        assert found["fine"] <= 25
-    if condition not in ("white0", "cafe0"):
-        assert abs(found["voiced_bias"]) <= 5
+        assert found["gpe"] <= {"fda": 0.8, "arctic": 0.5}[corpus]
+        assert found["fine"] <= {"fda": 24.7, "arctic": 28.5}[corpus]
 
 
 @pytest.mark.xfail(reason="24.4 cents: see the accuracy section of docs/pitch.md")
@@ -30,17 +34,13 @@ def test_fda_fine_error_meets_its_target(data):
     assert scores("fda", "clean")["fine"] <= 24
 
 
-def test_arctic(data):
-    assert np.mean([scores("arctic", condition)["ffe"] for condition in FDA_LIMITS]) < 9.9
-
-
 def test_every_telephone_vowel_is_mostly_voiced(data):
     voiced = [fv.pitch(path).voiced.mean() for path in (data / "phone").rglob("*.flac")]
     assert len(voiced) == 81
-    assert min(voiced) > 0.7
-    assert np.mean(voiced) > 0.95
+    assert min(voiced) > 0.75
+    assert np.mean(voiced) > 0.97
 
 
 @pytest.mark.parametrize("noise", ["street", "wind"])
 def test_outdoor_noise_is_seldom_voiced(data, noise):
-    assert fv.pitch(data / "noise" / f"{noise}.flac").voiced.mean() < 0.1
+    assert fv.pitch(data / "noise" / f"{noise}.flac").voiced.mean() < 0.045

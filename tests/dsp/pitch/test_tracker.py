@@ -51,12 +51,12 @@ def test_speech_has_the_true_pitch_and_unbiased_edges(f0_hz):
     take = simulate.speech(8, replace(HEALTHY, f0_hz=f0_hz), seed=f0_hz)
     track = fv.pitch(take.samples, RATE)
     cents = 1200 * np.log2(track.f0 / take.f0_at(track.times))
-    assert np.nanmean(np.abs(cents)) < 6
-    assert np.nanmax(np.abs(cents)) < 100
+    assert np.nanmean(np.abs(cents)) < 5
+    assert np.nanmax(np.abs(cents)) < 50
     errors = (runs(track.voiced) - 0.5) / 100 - take.voiced_spans
-    assert np.abs(errors.mean(axis=0)).max() < 0.005
-    assert np.abs(errors).max() < 0.02
-    assert track.voiced.sum() / track.speech.sum() == pytest.approx(take.voiced_ratio, abs=0.03)
+    assert np.abs(errors.mean(axis=0)).max() < 0.003
+    assert np.abs(errors).max() < 0.015
+    assert track.voiced.sum() / track.speech.sum() == pytest.approx(take.voiced_ratio, abs=0.01)
 
 
 @pytest.mark.parametrize("quality", "aiu")
@@ -72,7 +72,7 @@ def test_tones_are_tracked_over_the_whole_range(partials):
         numbers = np.arange(1, min(partials, 7900 // f0_hz) + 1)
         tone = 0.1 * np.sin(2 * np.pi * f0_hz * times[:, None] * numbers) @ (1 / numbers)
         f0 = fv.pitch(tone, RATE, **WHOLE_RANGE).f0
-        assert np.mean(np.abs(f0 / f0_hz - 1) < 0.02) > 0.9, f0_hz
+        assert np.mean(np.abs(f0 / f0_hz - 1) < 0.02) > 0.95, f0_hz
         assert np.nanmedian(f0) == pytest.approx(f0_hz, rel=0.002)
 
 
@@ -103,7 +103,7 @@ class TestDisorderedVoices:
 
     def test_a_hoarse_vowel_stays_voiced_on_the_telephone(self, f0_hz, quality):
         samples = held(2, f0_hz, quality, hnr_db=12, jitter_pct=2, shimmer_pct=10)
-        assert share_at(f0_hz, telephone(samples), 8000) > 0.9
+        assert share_at(f0_hz, telephone(samples), 8000) > 0.98
 
     def test_tremor_keeps_its_depth(self, f0_hz, quality):
         f0 = fv.pitch(held(3, f0_hz, quality, vibrato_hz=8, vibrato_pct=5), RATE).f0[25:275]
@@ -128,7 +128,7 @@ def test_speech_resumes_after_digital_silence(seconds):
     f0 = tracked([SPEECH.samples[: 3 * RATE], gap, SPEECH.samples])[300:, 0]
     assert np.isnan(f0[2 : len(gap) // 160]).all()
     again, alone = f0[len(gap) // 160 :], tracked([SPEECH.samples])[:, 0]
-    assert np.mean(np.isnan(again) != np.isnan(alone)) < 0.015
+    assert np.mean(np.isnan(again) != np.isnan(alone)) < 0.005
     assert np.nanmax(np.abs(again / alone - 1)) < 0.002
 
 
@@ -155,8 +155,8 @@ def test_the_talker_is_followed_through_babble_and_on_the_telephone():
     ]
     babble = sum(np.resize(np.roll(x, 9000 * i), len(take.samples)) for i, x in enumerate(others))
     mixed = take.samples + babble * take.samples.std() / babble.std() * 10 ** (-10 / 20)
-    assert frame_error(fv.pitch(mixed, RATE), take) < 0.12
-    assert frame_error(fv.pitch(telephone(take.samples), 8000), take) < 0.04
+    assert frame_error(fv.pitch(mixed, RATE), take) < 0.045
+    assert frame_error(fv.pitch(telephone(take.samples), 8000), take) < 0.012
 
 
 @pytest.mark.parametrize("pole", [0, 0.9, 0.999, -0.9])
@@ -164,7 +164,7 @@ def test_noise_is_unvoiced(pole):
     noise = signal.lfilter([1], [1, -pole], np.random.default_rng(0).normal(0, 0.01, 30 * RATE))
     track = fv.pitch(noise, RATE)
     assert not track.voiced.any()
-    assert track.confidence.mean() < 0.1
+    assert track.confidence.mean() < 0.005
 
 
 @pytest.mark.parametrize("value", [0, 0.3, -1e-20])

@@ -37,7 +37,7 @@ def test_formant_kernel_finds_the_lowest_poles(seed, order, count):
     lags = np.array([np.correlate(x, x, "full")[199 : 200 + order] for x in frames])
     found = np.empty((count, 2))
     lowest_formants(lags, 5500, 50, found)
-    np.testing.assert_allclose(found, [naive.lowest_poles(row, 5500) for row in lags], atol=0.5)
+    np.testing.assert_allclose(found, [naive.lowest_poles(row, 5500) for row in lags], atol=0.05)
 
 
 def test_silence_has_no_formants_and_spoils_no_neighbour():
@@ -54,7 +54,7 @@ def test_formants_match_linear_prediction_in_the_time_domain(ceiling):
     centres = (take.voiced_spans.mean(axis=1) * 16000).astype(np.intp)
     found = formant_analyser(ceiling)(take.samples, centres - LENGTH // 2)[:, 0]
     expected = [naive.formants(take.samples, centre, ceiling) for centre in centres]
-    np.testing.assert_allclose(found, expected, rtol=0.01)
+    np.testing.assert_allclose(found, expected, rtol=0.002)
 
 
 @pytest.mark.parametrize("snr_db", [20, np.inf])
@@ -72,7 +72,7 @@ def test_a_tone_puts_its_power_in_its_bark_band():
     tone = (0.1 * np.sin(2 * np.pi * 1000 * np.arange(1280) / 16000)).astype(np.float32)
     energies, _ = auditory.describe_borders(tone, np.array([640]))
     np.testing.assert_allclose(energies[0, :, 8], 10 * np.log10(0.005), atol=0.01)
-    assert np.delete(energies, 8, axis=2).max() < -80
+    assert np.delete(energies, 8, axis=2).max() < -100
 
 
 def test_a_border_in_digital_silence_is_missing():

@@ -74,9 +74,9 @@ def test_pitch_and_energy_statistics_are_those_of_the_voiced_frames():
     }
     assert {name: result[name] for name in expected} == pytest.approx(expected)
     assert result["energy_max_db"] == pytest.approx(level.max(), abs=1.5)
-    assert result["f0_mean_hz"] == pytest.approx(np.nanmean(take.f0_at(track.times)), rel=0.01)
+    assert result["f0_mean_hz"] == pytest.approx(np.nanmean(take.f0_at(track.times)), rel=0.001)
     rate = len(take.voiced_spans) / np.ptp(take.speech_spans)
-    assert result["voiced_rate_hz"] == pytest.approx(rate, rel=0.03)
+    assert result["voiced_rate_hz"] == pytest.approx(rate, rel=0.005)
 
 
 def test_frame_power_is_the_variance_around_each_centre():
@@ -88,7 +88,7 @@ def test_frame_power_is_the_variance_around_each_centre():
 def test_hiss_that_hides_consonants_hardly_moves_the_voiced_ratio():
     take = simulate.speech(20, voice(130), snr_db=10)
     ratio = fv.extract(take.samples, 16000, features="voicing")["voiced_ratio"]
-    assert ratio == pytest.approx(take.voiced_ratio, abs=0.06)
+    assert ratio == pytest.approx(take.voiced_ratio, abs=0.025)
 
 
 def test_the_noise_floor_follows_the_room():
