@@ -67,7 +67,8 @@ def test_an_array_from_scipy_equals_its_file(tmp_path, subtype):
     [
         (np.zeros(1000), None, "sample_rate=16000"),
         (np.zeros((2, 1000)), RATE, r"x\.T"),
-        (np.zeros((1, 1000)), RATE, r"x\.T"),
+        (bytearray(1000), RATE, "numpy.frombuffer"),
+        (bytes(range(256)) * 9, RATE, "numpy.frombuffer"),
         (np.array([0, np.nan, 0]), RATE, "nan_to_num"),
         (np.array([0, np.inf, 0]), RATE, "must be finite"),
         (np.arange(1000), RATE, "pass floats"),

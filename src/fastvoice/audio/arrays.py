@@ -1,7 +1,6 @@
 """Users' arrays and rates, checked and scaled."""
 
 from numbers import Real
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -10,10 +9,9 @@ RATE_LIMITS_HZ = (4_000, 384_000)
 MAX_CHANNELS = 64
 # Floats holding unscaled 32-bit integers pass; their squares still sum within float32.
 _MAX_MAGNITUDE = 2.0**32
-_FLOAT32 = np.dtype(np.float32)
 
 
-def check_rate(rate: Any) -> int:
+def check_rate(rate: object) -> int:
     """Give a sample rate as an int, or explain what is wrong with it."""
     if rate is None:
         raise ValueError("an array needs its sample rate in Hz: pass, say, sample_rate=16000")
@@ -29,8 +27,18 @@ def check_channels(channels: int) -> int:
     return channels
 
 
-def as_samples(array: ArrayLike) -> NDArray[Any]:
+def as_samples(array: ArrayLike) -> NDArray[np.number]:
     """View an array as (frames, channels), refusing a shape or dtype that would be misread."""
+    if isinstance(array, bytes | bytearray) or (
+        isinstance(array, memoryview) and array.itemsize == 1
+    ):
+        raise ValueError(
+            "raw bytes do not say how wide a sample is: pass an array, such as "
+            'numpy.frombuffer(data, "<i2") for 16 bits'
+        )
+    if hasattr(array, "detach"):  # A PyTorch tensor, which may be on a GPU or track gradients.
+        tensor = array.detach().cpu()
+        array = tensor.float() if tensor.is_floating_point() and tensor.itemsize < 4 else tensor
     samples = np.asarray(array)
     dtype = samples.dtype
     if dtype.kind != "f" and dtype.str[1:] not in ("i1", "u1", "i2", "i4"):
@@ -44,6 +52,8 @@ def as_samples(array: ArrayLike) -> NDArray[Any]:
         raise ValueError(
             f"samples of shape {samples.shape} must be (frames,) or (frames, channels)"
         )
+    if len(samples) == 1 and samples.shape[1] > MAX_CHANNELS:
+        return samples.T
     if samples.shape[1] > max(MAX_CHANNELS, len(samples)):
         raise ValueError(
             f"samples of shape {samples.shape} look like (channels, frames): "
@@ -53,7 +63,7 @@ def as_samples(array: ArrayLike) -> NDArray[Any]:
     return samples
 
 
-def to_float(block: NDArray[Any]) -> NDArray[np.float32]:
+def to_float(block: NDArray[np.number]) -> NDArray[np.float32]:
     """Scale samples to float32 with full scale at 1. A float32 block is not copied."""
     dtype = block.dtype
     if dtype.kind != "f":
@@ -71,4 +81,4 @@ def to_float(block: NDArray[Any]) -> NDArray[np.float32]:
                 f"the samples hold {'NaN' if peak != peak else f'{peak:g}'}: they must be finite, "
                 "with full scale at 1; cut that part out or zero it (numpy.nan_to_num)"
             )
-    return block if dtype is _FLOAT32 else block.astype(np.float32)
+    return block.astype(np.float32, copy=False)

@@ -5,14 +5,13 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
-from typing import IO, Any
+from typing import IO, TypeVar
 
 import numpy as np
 import soundfile
-from numpy.typing import NDArray
 
-from fastvoice.audio.decoder import Decoder
-from fastvoice.audio.formats import PLACEHOLDER_SIZES
+from fastvoice.audio.decoder import Block, Decoder, codec_name
+from fastvoice.audio.formats import HEADER_SLACK, PLACEHOLDER_SIZES
 from fastvoice.audio.views import ENDLESS_TAIL
 
 _EXACT_AS_INT16 = {"PCM_S8", "PCM_U8", "PCM_16", "ULAW", "ALAW"}  # And 7 times faster than floats.
@@ -20,7 +19,8 @@ _SEEKS_EXACTLY = _EXACT_AS_INT16 | {"PCM_24", "PCM_32", "FLOAT", "DOUBLE"}
 _UNKNOWN_FRAMES = 1 << 36  # More than any header can state.
 # libsndfile shortens a stated length to fit the file, and says so only in its log.
 _SHORTENED = re.compile(r"(?:data|riff|SSND|Data Size) +: (\d+) \(should be (\d+)\)")
-_OGG_UNENDED = "lacks an end-of-stream bit"
+
+T = TypeVar("T")
 
 
 class _ForwardOnly(soundfile.SoundFile):
@@ -53,7 +53,7 @@ class _Callbacks:
             self._error = error
             return b""
 
-    def run(self, function: Callable[[], Any]) -> Any:
+    def run(self, function: Callable[[], T]) -> T:
         call = self.thread.submit(function)
         call.exception()
         if self._error:
@@ -73,24 +73,29 @@ class SndfileDecoder(Decoder):
         try:
             self._sound = sound = self._run(lambda: _ForwardOnly(self._callbacks or source))
         except soundfile.LibsndfileError as error:
+            if self._callbacks:
+                self._callbacks.thread.shutdown()
             raise ValueError(error.error_string.rstrip(".")) from None
         self.sample_rate, self.channels = sound.samplerate, sound.channels
         self._frames = sound.frames if is_sized and sound.frames < _UNKNOWN_FRAMES else 0
-        self._is_cut = is_sized and (stated_frames > sound.frames or _logs_a_cut(sound.extra_info))
+        self._is_cut = is_sized and _logs_a_cut(sound.extra_info)
+        self._stated_frames = max(stated_frames, self._frames)
+        self.codec = "flac" if sound.format == "FLAC" else codec_name(sound.subtype)
+        self.seeks = bool(self._frames) and sound.subtype in _SEEKS_EXACTLY
         self._position = 0
 
-    def _run(self, function: Callable[[], Any]) -> Any:
+    def _run(self, function: Callable[[], T]) -> T:
         return self._callbacks.run(function) if self._callbacks else function()
 
-    def _skip(self, frames: int) -> int:
-        if self._frames and self._sound.subtype in _SEEKS_EXACTLY:
+    def skip(self, frames: int) -> int:
+        if self.seeks:
             self._position = min(frames, self._frames - 1)
             # This fails beyond the point where a file is cut short, and then so does reading.
             with suppress(soundfile.LibsndfileError):
                 self._run(lambda: self._sound.seek(self._position))
         return self._position
 
-    def _decode(self, frames: int) -> Iterator[NDArray[Any]]:
+    def decode(self, frames: int) -> Iterator[Block]:
         sound = self._sound
         dtype = np.int16 if sound.subtype in _EXACT_AS_INT16 else np.float32
         done, is_mp3 = self._position, sound.format == "MP3"
@@ -101,16 +106,18 @@ class SndfileDecoder(Decoder):
             try:
                 block = self._run(partial(sound.read, out=block))
             except soundfile.LibsndfileError:
+                written = 0
                 with suppress(soundfile.LibsndfileError):
                     written = np.isfinite(block[:, 0]).sum() if is_mp3 else sound.tell() - done
-                    yield block[: max(0, written)]
-                self._flag("truncated")
+                yield block[: max(0, written)]
+                if not 0 < self._stated_frames <= done + written:  # Else it tripped on a tag.
+                    self._flag("truncated")
                 return
             done += len(block)
             yield block
             if len(block) < frames:
                 break
-        if self._is_cut or done < self._frames:
+        if self._is_cut or done < self._stated_frames:
             self._flag("truncated")
 
     def close(self) -> None:
@@ -121,6 +128,4 @@ class SndfileDecoder(Decoder):
 
 def _logs_a_cut(log: str) -> bool:
     sizes = [(int(stated), int(found)) for stated, found in _SHORTENED.findall(log)]
-    return _OGG_UNENDED in log or any(
-        found + 1 < stated < PLACEHOLDER_SIZES for stated, found in sizes
-    )
+    return any(found + HEADER_SLACK < stated < PLACEHOLDER_SIZES for stated, found in sizes)

@@ -1,24 +1,21 @@
 """Files and arrays through the stream."""
 
-import os
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
 from dataclasses import replace
-from typing import Any, NamedTuple, Unpack, cast
+from math import inf
+from numbers import Real
+from typing import Unpack
 
-from numpy.typing import ArrayLike, NDArray
-
-from fastvoice.audio.arrays import as_samples, check_rate
-from fastvoice.audio.reader import AudioSource, open_audio
+from fastvoice.audio.decoder import PAST_END_S
+from fastvoice.audio.sources import Source, open_source
 from fastvoice.dsp.frames import FRAME_RATE, Frames
 from fastvoice.engine.meter import Observer
 from fastvoice.engine.result import Result
 from fastvoice.engine.spans import Sliding, Span, sliding
-from fastvoice.engine.stream import Analysis, Update, blocks
+from fastvoice.engine.stream import Analysis, Update
 from fastvoice.options import takes_options
 from fastvoice.settings import Options, Settings
 
-Source = AudioSource | ArrayLike
 _DEFAULTS = Settings()
 
 
@@ -35,8 +32,9 @@ def extract(
 
     Parameters
     ----------
-    source : path, binary file object, or array of shape (frames,) or (frames, channels)
-        An array holds floats with full scale at 1, or integers, which are scaled by their type.
+    source : path, bytes, binary file object, array, tensor or Hugging Face audio dict
+        An array is shaped (frames,), (frames, channels) or (1, frames). It holds floats with full
+        scale at 1, or integers, which are scaled by their type. Bytes are those of a whole file.
     sample_rate : int, optional
         In Hz, for an array.
     start, end : float, optional
@@ -84,7 +82,7 @@ def extract_windows(
 
     Parameters
     ----------
-    source : path, binary file object, or array of shape (frames,) or (frames, channels)
+    source : path, bytes, binary file object, array, tensor or Hugging Face audio dict
         As for `extract`.
     sample_rate : int, optional
         In Hz, for an array.
@@ -115,7 +113,7 @@ def pitch(source: Source, sample_rate: int | None = None, **options: Unpack[Opti
 
     Parameters
     ----------
-    source : path, binary file object, or array of shape (frames,) or (frames, channels)
+    source : path, bytes, binary file object, array, tensor or Hugging Face audio dict
         As for `extract`.
     sample_rate : int, optional
         In Hz, for an array.
@@ -162,26 +160,15 @@ def measure(
     `speech` replaces our speech detector. `on_frames` is given the final frames, and `observer`
     the batches of the whole. All times are the file's own, but sliding windows count from `start`.
     """
-    if not 0 <= start < (float("inf") if end is None else end):
-        raise ValueError(f"start={start!r} must be 0 or more, and before end={end!r}")
+    stop = inf if end is None else end
+    if not (isinstance(start, Real) and isinstance(stop, Real) and 0 <= start < stop):
+        raise ValueError(f"start={start!r} must be seconds from 0, and before end={end!r}")
     if start and spans is not None and not isinstance(spans, Sliding):
         spans = (Span(max(a - start, 0), max(b - start, 0), label) for a, b, label in spans)
     if start and speech is not None:
         speech = ((a - start, b - start) for a, b in speech)
 
-    def in_file(result: Result, flags: Iterable[str] = ()) -> Result:
-        if not start and not flags:
-            return result
-        start_s, end_s = round(result.start_s + start, 9), round(result.end_s + start, 9)
-        return replace(result, start_s=start_s, end_s=end_s, flags=(*result.flags, *flags))
-
-    def report(update: Update) -> Iterator[Result]:
-        if on_frames:
-            first = update.frames.start + round(start * FRAME_RATE)
-            on_frames(Frames(first, update.frames.values))
-        return map(in_file, update.windows)
-
-    with _opened(source, sample_rate) as audio:
+    with open_source(source, sample_rate) as audio:
         rate = audio.sample_rate
         analysis = Analysis(
             rate,
@@ -191,31 +178,25 @@ def measure(
             speech=speech,
             observer=observer,
         )
-        stop = None if end is None else round(end * rate)
-        for block in audio.blocks(start=round(start * rate), stop=stop):
-            yield from report(analysis.push(block))
-        for result in report(analysis.flush()):
-            yield replace(result, flags=(*result.flags, *audio.flags()))
-        if spans is None:
-            yield in_file(analysis.whole(), audio.flags())
 
+        def report(update: Update) -> list[Result]:
+            if on_frames:
+                first = update.frames.start + round(start * FRAME_RATE)
+                on_frames(Frames(first, update.frames.values))
+            return update.windows
 
-class _Audio(NamedTuple):
-    sample_rate: int
-    blocks: Callable[..., Iterable[NDArray[Any]]]  # Those from frame `start` to `stop`.
-    flags: Callable[[], Iterable[str]]
+        def in_file(result: Result, flags: Iterable[str] = ()) -> Result:
+            if start:
+                start_s, end_s = (round(time + start, 9) for time in (result.start_s, result.end_s))
+                result = replace(result, start_s=start_s, end_s=end_s)
+            return replace(result, codec=audio.codec, flags=(*result.flags, *flags))
 
-
-@contextmanager
-def _opened(source: Source, sample_rate: int | None) -> Iterator[_Audio]:
-    if not isinstance(source, str | os.PathLike) and not hasattr(source, "read"):
-        rate, samples = check_rate(sample_rate), as_samples(source)
-        yield _Audio(rate, lambda start, stop: blocks(samples[start:stop]), tuple)
-        return
-    with open_audio(cast(AudioSource, source)) as file:
-        if sample_rate is not None and sample_rate != file.sample_rate:
-            raise ValueError(
-                f"sample_rate={sample_rate!r}, but the file's own is {file.sample_rate} Hz: "
-                "leave sample_rate out for a file"
-            )
-        yield _Audio(file.sample_rate, file.blocks, lambda: file.flags)
+        length = 0
+        for block in audio.blocks_between(start, end):
+            length += len(block)
+            yield from map(in_file, report(analysis.push(block)))
+        last = report(analysis.flush())
+        is_past_end = PAST_END_S < stop - start - length / rate < inf or (start and not length)
+        flags = (*audio.flags, *["past_end"] * bool(is_past_end))
+        for result in [analysis.whole()] if spans is None else last:
+            yield in_file(result, flags)

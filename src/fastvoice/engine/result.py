@@ -1,7 +1,7 @@
 """The measures of one recording, window or interval."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import isfinite, isnan
 
 from fastvoice.features.catalogue import columns_of
@@ -37,6 +37,8 @@ class Result(Mapping[str, float]):
         The sets' revisions and the settings, as a table's column of that name holds them.
     label : str
         The interval's label, if it has one.
+    codec : str
+        How the audio was stored, such as "pcm_16", "flac" or "opus"; "array" if it was no file.
 
     Examples
     --------
@@ -58,6 +60,7 @@ class Result(Mapping[str, float]):
     channel: int
     measured_with: str
     label: str = ""
+    codec: str = "array"
 
     def __getitem__(self, column: str) -> float:
         return self._values[column]
@@ -82,6 +85,10 @@ class Result(Mapping[str, float]):
         more = [f"... {len(self) - len(shown)} more"] if len(self) > len(shown) else []
         return f"Result({', '.join(shown + more)}, flags={self.flags})"
 
+    def with_values(self, features: tuple[Feature, ...], values: dict[str, float]) -> "Result":
+        """Give the same span with the values of other sets."""
+        return replace(self, features=features, _values=values)
+
     def to_dict(self) -> dict[str, float | str | list[str] | None]:
         """Give the measures and what describes them as plain values, None where undefined."""
         return {
@@ -93,6 +100,7 @@ class Result(Mapping[str, float]):
             "duration_s": self.duration_s,
             "sample_rate": self.sample_rate,
             "channel": self.channel,
+            "codec": self.codec,
             COLUMN: self.measured_with,
         }
 

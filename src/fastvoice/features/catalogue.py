@@ -17,7 +17,7 @@ from fastvoice.settings import SETS, Feature, Features, Settings, installed_sets
 # What a table's row holds besides its measures.
 ROW_FIELDS = (
     *("path", "start_s", "end_s", "interval", "status", "message", "flags"),
-    *("duration_s", "sample_rate", "channel", "measured_with"),
+    *("duration_s", "sample_rate", "channel", "codec", "measured_with"),
 )
 
 
