@@ -12,7 +12,7 @@ import soxr
 from fastvoice import simulate
 from fastvoice.audio.arrays import to_float
 from fastvoice.audio.reader import open_audio
-from fastvoice.corpus.folders import list_folder
+from fastvoice.corpus.inputs.folders import find_audio
 from fastvoice.features.sets.nonlinear import RATE as SERIES_RATE
 
 SHORTEST_S = 0.3  # Below this, several peers crash.
@@ -49,7 +49,7 @@ class Clip:
 
 def from_folder(folder, scratch, files, longest_s):
     """Copy the start of up to `files` recordings, from across a folder, as mono 16-bit WAV."""
-    paths = list_folder(str(folder)).paths
+    paths = find_audio(str(folder)).paths
     clips = []
     for index in np.unique(np.linspace(0, len(paths) - 1, min(files, len(paths)), dtype=int)):
         try:

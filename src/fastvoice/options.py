@@ -52,11 +52,10 @@ def with_descriptions(
     docstring: str | None, sources: Iterable[type], without: Collection[str] = ()
 ) -> str | None:
     """Replace the line `**options` with the numpydoc parameters of `sources`."""
-    entries = {
-        entry.partition(" ")[0]: entry
-        for source in sources
-        for section in _PARAMETERS.findall(inspect.getdoc(source) or "")
-        for entry in re.split(r"\n(?=\S)", section)
-    }
+    entries: dict[str, str] = {}
+    for source in sources:
+        for section in _PARAMETERS.findall(inspect.getdoc(source) or ""):
+            for entry in re.split(r"\n(?=\S)", section):
+                entries.setdefault(entry.partition(" ")[0], entry)
     text = "\n".join(entry for name, entry in entries.items() if name not in without)
     return docstring and _PLACEHOLDER.sub(lambda line: indent(text, line[1]), docstring)

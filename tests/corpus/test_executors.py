@@ -7,12 +7,14 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 
+import numpy as np
 import pytest
 
 import fastvoice as fv
-from tests.recordings import clips, start_command, wait_for_bytes
+from fastvoice.tables import read_table
+from tests.recordings import clips, save, start_command, wait_for_bytes
 
 
 @pytest.fixture(scope="module")
@@ -46,19 +48,87 @@ def test_a_dead_process_is_a_plain_error(tmp_path):
 
 
 def test_tasks_are_batched_and_few_are_in_flight(corpus):
-    sizes = []
+    sizes, in_flight = [], []
 
     class Counting(ThreadPoolExecutor):
         def submit(self, function, plan, tasks, stop):
             sizes.append(len(tasks))
-            return super().submit(function, plan, tasks, stop)
+            assert sum(not future.done() for future in in_flight) < 2
+            in_flight.append(super().submit(function, plan, tasks, stop))
+            return in_flight[-1]
 
-    with (
-        Counting(1) as pool,
-        closing(fv.iter_corpus(corpus[0], features="voicing", executor=pool)) as rows,
-    ):
-        next(rows)
-        assert sizes == [32, 32]
+    with Counting(1) as pool:
+        fv.extract_corpus(corpus[0], features="voicing", executor=pool, jobs=1)
+    assert sum(sizes) == 500
+    assert len(sizes) < 100
+
+
+def test_a_batch_that_takes_too_long_is_shared_out_again(corpus, tmp_path, monkeypatch):
+    monkeypatch.setattr("fastvoice.corpus.work._PATIENCE_S", 0.001)
+    assert written(corpus[0], tmp_path / "table.csv", jobs=2, processes=False) == corpus[1]
+
+
+SCRIPT = """
+import os, sys, fastvoice as fv
+from fastvoice.corpus import executors
+executors.LARGE_JOB_S = float(sys.argv[1])
+
+class Where(fv.FeatureSet):
+    columns = (fv.Column("pid", "The process that measured"),)
+    def add(self, batch):
+        if len(batch.frames) == 77:
+            os._exit(1)
+    def values(self, totals):
+        return [os.getpid()]
+
+table = fv.extract_corpus("data", features=Where, jobs=2, output="t.csv")
+print(int((table["pid"] == os.getpid()).sum()), *table["path"][table["status"] == "failed"])
+"""
+
+
+def run_script(folder, large_job_s):
+    """Run a script that has no main guard."""
+    (folder / "script.py").write_text(SCRIPT)
+    command = [sys.executable, "script.py", str(large_job_s)]
+    return subprocess.run(command, cwd=folder, capture_output=True, text=True).stdout.split()
+
+
+def test_a_small_job_starts_no_process_and_a_large_one_needs_no_main_guard(tmp_path):
+    for name in ("small", "large"):
+        clips(tmp_path / name / "data", 6)
+    assert run_script(tmp_path / "small", 4) == ["6"]
+    assert run_script(tmp_path / "large", 0) == ["0"]
+
+
+def test_a_file_that_kills_its_worker_is_one_failed_row(tmp_path):
+    save(clips(tmp_path / "data", 90) / "0040.wav", np.zeros(77 * 160))
+    assert run_script(tmp_path, 0) == ["0", "data/0040.wav"]
+    assert "killed the process" in read_table(tmp_path / "t.csv")["message"][40]
+
+
+def test_a_file_that_killed_the_whole_run_is_one_failed_row_in_the_next(tmp_path):
+    save(clips(tmp_path / "data", 6) / "0003.wav", np.zeros(77 * 160))
+    assert run_script(tmp_path, 4) == []
+    assert run_script(tmp_path, 4)[1:] == ["data/0003.wav"]
+
+
+class Deadly(fv.FeatureSet):
+    columns = (fv.Column("frames", "How many there were"),)
+
+    def add(self, batch):
+        self.frames = len(batch.frames)
+        if self.frames == 77:
+            os._exit(1)
+
+    def values(self, totals):
+        return [self.frames]
+
+
+def test_a_file_that_breaks_a_user_s_pool_is_one_failed_row(tmp_path):
+    save(clips(tmp_path, 9) / "0004.wav", np.zeros(77 * 160))
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        table = fv.extract_corpus(tmp_path, features=Deadly, executor=pool)
+    assert table["frames"].fillna(0).tolist() == [50] * 4 + [0] + [50] * 4
 
 
 @pytest.fixture

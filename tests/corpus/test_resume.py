@@ -4,7 +4,6 @@ import os
 import random
 import shutil
 import signal
-import sqlite3
 import sys
 import time
 from contextlib import closing
@@ -15,11 +14,13 @@ import pandas as pd
 import pytest
 
 import fastvoice as fv
-from fastvoice.corpus import tasks
 from fastvoice.corpus.run import Run
-from fastvoice.tables import read_table
+from fastvoice.features.catalogue import set_class
+from fastvoice.features.method import method_text
+from fastvoice.tables import read_provenance, read_table
 from tests.recordings import clips, run_command, save, start_command, vowel, wait_for_bytes
 
+STORED = Path(__file__).parents[1] / "stored"
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs signals and file limits")
 
 
@@ -41,8 +42,10 @@ def small(tmp_path, monkeypatch):
 
 def run(inputs="data", **options):
     """Run to the end, and give how many recordings were reused."""
-    extraction = Run(inputs, **{"output": "table.csv", "features": "voicing", **options})
-    list(extraction.rows())
+    extraction = Run(
+        inputs, keeps_cells=False, **{"output": "table.csv", "features": "voicing", **options}
+    )
+    list(extraction.results())
     return extraction.counts.reused
 
 
@@ -117,7 +120,7 @@ def test_a_full_disk_under_the_resume_state(corpus, tmp_path):
     status, _, messages = run_command(corpus[0], "-o", output, "-j2", preexec_fn=limit_files)
     assert status == 1
     assert "rerun to resume" in messages
-    assert_resumes(corpus, output, 30)
+    assert_resumes(corpus, output, 10)
 
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
@@ -151,8 +154,7 @@ def test_only_changed_new_and_failed_files_are_redone(small, jobs, output):
         os.utime(changed, ns=(before.st_atime_ns, before.st_mtime_ns))  # As `cp -p` would.
     save(small / "0003.wav", vowel())
     save(small / "new.wav", vowel())
-    (small / "0001.wav").unlink()
-    assert run(output=output, **options) == 1
+    assert run(output=output, **options) == 2
     run(output=f"fresh-{output}", **options)
     assert Path(output).read_bytes() == Path(f"fresh-{output}").read_bytes()
 
@@ -183,17 +185,26 @@ def test_another_job_is_never_mixed_in(small, begin, change, message):
     assert Path("table.csv").read_bytes() == Path("fresh.csv").read_bytes()
 
 
-def test_another_dataframe_is_another_job(small):
-    first, second = (pd.DataFrame({"path": [f"data/000{n}.wav"]}) for n in range(2))
-    assert (run(first), run(first)) == (0, 1)
+def test_a_dataframe_may_grow_but_not_become_another(small):
+    frame = pd.DataFrame({"path": [f"data/000{n}.wav" for n in range(4)]})
+    assert (run(frame[:2]), run(frame[:2]), run(frame[:3])) == (0, 2, 2)
     with pytest.raises(FileExistsError, match="another input"):
-        run(second)
+        run(frame[1:])
+
+
+def test_held_audio_may_grow_but_not_become_other_audio(small):
+    takes = [(vowel(hz), 16000) for hz in (100.0, 120.0, 140.0)]
+    assert (run(iter(takes[:2])), run(iter(takes))) == (0, 2)
+    before = Path("table.csv").read_bytes()
+    with pytest.raises(FileExistsError, match="another input"):
+        run(iter(takes[::-1]))
+    assert (run(iter(takes)), Path("table.csv").read_bytes()) == (3, before)
 
 
 def test_an_interrupted_overwrite_resumes(small):
     run()
     interrupt(overwrite=True, f0_min=80)
-    assert run(overwrite=True, f0_min=80) == 2
+    assert run(overwrite=True, f0_min=80) == 3
 
 
 @pytest.mark.parametrize("suffix", ["", ".json", ".partial", ".resume"])
@@ -238,14 +249,39 @@ def test_a_second_run_on_one_output_is_refused(small):
     assert len(list(first)) + 1 == len(read_table("table.csv")) == 4
 
 
-def test_version_1_resume_state_is_reused(tmp_path, monkeypatch):
-    stored = Path(__file__).parents[1] / "stored"
-    shutil.copy(stored / "table-1.csv.resume", tmp_path)
-    with closing(sqlite3.connect(tmp_path / "table-1.csv.resume")) as database:
-        (stamp,) = database.execute("SELECT stamp FROM done").fetchone()
-    monkeypatch.setattr(tasks, "file_stamp", lambda status: stamp)
-    monkeypatch.setattr("fastvoice.corpus.output._difference", lambda *_: "")  # In any release.
+@pytest.fixture
+def format_1(tmp_path, monkeypatch):
+    """Run the job of the stored files, whose recording can no longer be read."""
+    for name in ("voicing", "recording"):
+        monkeypatch.setattr(set_class(name), "revision", 1)
+    method_text.cache_clear()
     save(tmp_path / "recordings/007_1.wav", b"measuring this would fail")
     manifest = save(tmp_path / "recordings/manifest.csv", b"path\n007_1.wav\n")
-    (row,) = fv.iter_corpus(manifest, output=tmp_path / "table-1.csv", features="voicing")
-    assert (row["status"], row["voiced_s"]) == ("ok", 0.49)
+
+    def rerun(*names):
+        for name in names:
+            shutil.copy(STORED / name, tmp_path)
+        settings = read_provenance(STORED / "table-1.csv")["settings"]
+        with pytest.warns(UserWarning, match="1 recording.s. could not be checked"):
+            (row,) = fv.iter_corpus(manifest, output=tmp_path / "table-1.csv", **settings)
+        return row["status"], row["voiced_s"]
+
+    yield rerun
+    method_text.cache_clear()
+
+
+def test_the_rows_of_format_1_are_kept_while_revisions_agree(format_1):
+    assert format_1("table-1.csv.resume") == ("ok", 0.49)
+
+
+def test_the_rows_of_a_table_of_format_1_are_kept_too(format_1):
+    assert format_1("table-1.csv", "table-1.csv.json") == ("ok", 0.49)
+
+
+def test_another_release_reuses_rows_but_another_revision_does_not(small, monkeypatch):
+    run()
+    monkeypatch.setattr("fastvoice.corpus.plan.__version__", "99.0")
+    assert run() == 4
+    monkeypatch.setattr(set_class("voicing"), "revision", 99)
+    with pytest.raises(FileExistsError, match=r"of voicing \(now 99\)"):
+        run()

@@ -6,6 +6,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from fastvoice.models import Model
 from fastvoice.models.conditions import TRANSITIONS
@@ -103,3 +105,14 @@ def test_a_file_cut_short_is_refused(tmp_path, kept):
     (tmp_path / "model").write_bytes((STORED / "svm-v1.model").read_bytes()[:kept])
     with pytest.raises(ValueError, match="damaged"):
         Model.load(tmp_path)
+
+
+@given(st.integers(0, 10**6), st.integers(0, 7))
+def test_a_flipped_bit_gives_the_same_model_or_a_plain_error(tmp_path_factory, position, bit):
+    content = bytearray((STORED / "svm-v2.model").read_bytes())
+    content[position % len(content)] ^= 1 << bit
+    (path := tmp_path_factory.getbasetemp() / "flipped").write_bytes(content)
+    try:
+        assert Model.load(path).to_bytes() == Model.load(STORED / "svm-v2.model").to_bytes()
+    except ValueError as error:
+        assert "cannot use" in str(error)

@@ -15,13 +15,14 @@ from pandas.testing import assert_frame_equal
 
 from fastvoice import Settings
 from fastvoice.tables import (
+    delimited,
     find_column,
-    grids,
     numeric_column,
     read_provenance,
     read_table,
-    reading,
+    reader,
     recordings_root,
+    workbooks,
     write_table,
 )
 
@@ -165,9 +166,9 @@ def test_a_stray_cell_among_numbers_is_named(read):
 @pytest.mark.parametrize(
     ("module", "limit", "message"),
     [
-        (grids, "MAX_TEXT_BYTES", "split it"),
-        (reading, "MAX_COLUMNS", "the limit is 5"),
-        (reading, "MAX_CELLS", "over 5 cells"),
+        (delimited, "MAX_TEXT_BYTES", "split it"),
+        (reader, "MAX_COLUMNS", "the limit is 5"),
+        (reader, "MAX_CELLS", "over 5 cells"),
     ],
 )
 def test_a_table_past_a_limit_is_refused(read, monkeypatch, module, limit, message):
@@ -178,7 +179,7 @@ def test_a_table_past_a_limit_is_refused(read, monkeypatch, module, limit, messa
 
 def test_a_workbook_that_unzips_past_the_limit_is_refused(tmp_path, monkeypatch):
     openpyxl.Workbook().save(tmp_path / "table.xlsx")
-    monkeypatch.setattr(grids, "MAX_WORKBOOK_BYTES", 1000)
+    monkeypatch.setattr(workbooks, "MAX_WORKBOOK_BYTES", 1000)
     with pytest.raises(ValueError, match="unzips to over"):
         read_table(tmp_path / "table.xlsx")
 
@@ -237,6 +238,92 @@ def test_version_1_tables_open(name):
 
 
 def test_a_later_table_format_is_refused(tmp_path):
-    (tmp_path / "table.csv.json").write_text(json.dumps({"fastvoice_table": 2}))
+    (tmp_path / "table.csv.json").write_text(json.dumps({"fastvoice_table": 3}))
     with pytest.raises(ValueError, match="upgrade fastvoice"):
         read_provenance(tmp_path / "table.csv")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "id,modality,f0\np1,audio,100\np2,video,120\n",
+        "id,kind,role\np1,file,speaker\np2,wav,task\n",
+        "speaker,task,f0\nS,s,\nT,a,100\n",
+        "id,note\np1,audio;file\np2,wav;task\np3,sex;age\n",
+        "speaker,score\nMean,1\nN,2\nO,3\n",
+        "speaker,sex,score\nAnna,F,1\nMax,M,2\nSD,F,3\n",
+    ],
+)
+def test_a_clean_table_keeps_its_header_and_rows_whatever_they_say(read, text):
+    frame, rows = read(text), [line.split(",") for line in text.splitlines()]
+    assert frame.columns.tolist() == rows[0]
+    assert frame.iloc[:, 0].tolist() == [row[0] for row in rows[1:]]
+
+
+@pytest.mark.parametrize(
+    "footer", ["Mean,,1.5\nSD,,0.7\nN,,2", "SD,,0.7", "\nN,,2\nMin,,1\nMax,,2", "Std. Dev.,,0.7"]
+)
+def test_footers_are_no_speakers(read, footer):
+    assert read(f"speaker,sex,x\na,F,1\nb,M,2\n{footer}\n")["speaker"].tolist() == ["a", "b"]
+
+
+def test_notes_above_a_narrow_table_are_skipped(read):
+    assert read("Site,Bari\nYear,2017\n\npath,x\na.wav,1\n").columns.tolist() == ["path", "x"]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("speaker,x\na,1\nb,2\nSD,0.7\n", "line 4: 'SD' could be a speaker or a footer"),
+        ("speaker,age,updrs\na,63,20\nb,31\nc,70,12\n", "line 3: the row has 2 cells"),
+        ('path,task\na,vowel\nb,"\nc,"\n', "line 3: a quote takes in the next 1 row"),
+        ('path,a,b\nx,"Come in,1\ny,"so, so",2\nz,he left.",3\n', "line 2"),
+    ],
+)
+def test_rows_are_never_swallowed_shifted_or_invented(read, content, message):
+    with pytest.raises(ValueError, match=message):
+        read(content)
+
+
+@given(
+    st.lists(
+        st.sampled_from(['"Come in', 'he left."', '"Yes," I said', 'a "b" c', "no"]), max_size=8
+    )
+)
+def test_the_quotes_of_a_tsv_that_quotes_nothing_are_text(tmp_path_factory, sentences):
+    sentences = ['"Lone', *sentences]
+    path = tmp_path_factory.getbasetemp() / "sentences.tsv"
+    path.write_text("path\tsentence\tvotes\n" + "".join(f"a\t{s}\t2\n" for s in sentences))
+    assert read_table(path)["sentence"].tolist() == sentences
+
+
+@pytest.mark.parametrize("delimiter", [",", "\t"])
+def test_quoted_cells_may_hold_quotes_and_line_breaks(read, delimiter):
+    frame = pd.DataFrame({"path": ["a", "b"], "note": ['said "no"', "one\ntwo"], "x": [1, 2]})
+    assert_frame_equal(read(frame.to_csv(index=False, sep=delimiter)), frame)
+
+
+def test_visits_that_would_be_one_number_stay_apart(read):
+    assert read("speaker,visit\na,1.1\na,1.10\n")["visit"].tolist() == ["1.1", "1.10"]
+
+
+def test_whole_merged_columns_cost_no_more_than_their_cells(tmp_path):
+    book = openpyxl.Workbook()
+    for row in (["speaker", "x"], ["a", 1], [None, 2]):
+        book.active.append(row)
+    for merged in ("A2:A1048576", "C1:XFD1048576"):
+        book.active.merged_cells.add(merged)
+    book.save(tmp_path / "table.xlsx")
+    assert read_table(tmp_path / "table.xlsx").to_numpy().tolist() == [["a", 1], ["a", 2]]
+
+
+def test_a_large_table_is_read_again_and_must_not_change_meanwhile(tmp_path, monkeypatch):
+    monkeypatch.setattr(reader, "_KEPT_CHARACTERS", 10)
+    monkeypatch.setattr(reader, "_CELLS_AT_ONCE", 40)
+    path = tmp_path / "table.csv"
+    path.write_text("path;x\n" + "a;1,234\n" * 50 + "b;0,5\n")
+    table = reader.open_table(path)
+    assert pd.concat(table.parts())["x"].tolist() == ["1.234"] * 50 + ["0.5"]
+    path.write_text("path;x\n" + "a;1,234\n" * 50)
+    with pytest.raises(ValueError, match="changed while"):
+        list(table.parts())

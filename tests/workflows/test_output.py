@@ -1,5 +1,7 @@
 import json
 import re
+from dataclasses import replace
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -51,12 +53,57 @@ def test_users_text_stays_text(run, tmp_path, command, target):
         assert read_table(out / name)["speaker"][0] == f"={MARKUP}s00"
 
 
-def test_a_study_replaces_an_earlier_one_whole(study, tmp_path):
+def files_in(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir()}
+
+
+def test_a_study_replaces_only_itself_unless_told_to(study, tmp_path):
+    other = classify(cohort(tasks=1), "label", validation=QUICK, confounds=False)
     save_study(study, tmp_path)
     (tmp_path / "notes.txt").write_text("mine")
-    save_study(classify(cohort(tasks=1), "label", validation=QUICK, confounds=False), tmp_path)
-    names = {"results.json", "report.html", "model", "predictions.csv", "notes.txt"}
-    assert {path.name for path in tmp_path.iterdir()} == names
+    before = files_in(tmp_path)
+    with pytest.raises(FileExistsError, match="other data or options"):
+        save_study(other, tmp_path)
+    save_study(study, tmp_path)
+    assert files_in(tmp_path) == before
+    save_study(other, tmp_path, overwrite=True)
+    assert {"model", "notes.txt"} <= files_in(tmp_path).keys()
+    assert "correlations.csv" not in files_in(tmp_path)
+
+
+def test_the_command_refuses_another_or_an_edited_study_before_any_work(run, tmp_path, monkeypatch):
+    write_table(cohort(tasks=1), table := tmp_path / "t.csv")
+    words = "severity", table, "--target", "updrs", "-o", tmp_path / "out", *ONCE
+    assert [run(*words, "--jobs", jobs)[0] for jobs in (1, 2)] == [0, 0]
+    monkeypatch.setattr("fastvoice.workflows.load_corpora", None)
+    assert "another table or other options" in run(*words, "--seed", 1)[2]
+    (tmp_path / "out/report.html").write_text("my remarks")
+    assert "report.html may have been edited" in run(*words)[2]
+    write_table(cohort(1, tasks=1), table)
+    assert "another table or other options" in run(*words)[2]
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
+@pytest.mark.parametrize("name", ["report.html", "model", "results.json"])
+def test_a_full_disk_leaves_the_earlier_study_whole(study, tmp_path, name):
+    save_study(study, tmp_path)
+    before = files_in(tmp_path)
+    (tmp_path / f"{name}.partial").symlink_to("/dev/full")
+    with pytest.raises(OSError, match="No space left"):
+        save_study(study, tmp_path, overwrite=True)
+    assert files_in(tmp_path) == before
+
+
+def test_predictions_may_grow_but_are_never_lost(run, study, tmp_path):
+    model, new, out = tmp_path / "model", tmp_path / "new.csv", tmp_path / "out.csv"
+    study.model.save(model)
+    speakers = cohort(1, speakers=4)
+    for count, status in ((2, 0), (3, 0), (2, 1)):
+        write_table(speakers[speakers["speaker"].isin(speakers["speaker"].unique()[:count])], new)
+        assert run("predict", model, new, "-o", out)[0] == status
+    replace(study.model, verdict="another").save(model)
+    assert "another model" in run("predict", model, new, "-o", out)[2]
+    assert len(read_table(out)) == 3
 
 
 @pytest.mark.parametrize("name", ["results.json", "report.html", "model", "predictions.csv"])
@@ -88,7 +135,16 @@ def test_a_table_from_excel_gives_the_same_figures(run, tmp_path):
     saved.columns = saved.columns.str.replace("_", " ")
     saved.to_csv(tmp_path / "excel.csv", sep=";", decimal=",", index=False, encoding="utf-8-sig")
     said = [
-        run("severity", tmp_path / name, "--target", "updrs", "-o", tmp_path / "out", *ONCE)[1]
+        run(
+            "severity",
+            tmp_path / name,
+            "--target",
+            "updrs",
+            "-o",
+            tmp_path / "out",
+            "--overwrite",
+            *ONCE,
+        )[1]
         for name in ("clean.csv", "excel.csv")
     ]
     assert said[0] == said[1].replace("Updrs", "updrs").replace("excel.csv", "clean.csv")

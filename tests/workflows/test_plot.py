@@ -35,7 +35,7 @@ def test_the_picture_shows_what_was_measured(recording):
 
 
 @pytest.mark.parametrize("name", ["p.png", "p.svg", "p.PDF"])
-def test_a_plot_replaces_only_an_earlier_plot(recording, name):
+def test_a_plot_replaces_only_that_recording_s_unedited_plot(recording, name):
     output = recording.with_name(name)
     output.write_text("mine")
     with pytest.raises(FileExistsError, match="--overwrite"):
@@ -45,6 +45,12 @@ def test_a_plot_replaces_only_an_earlier_plot(recording, name):
     first = output.read_bytes()
     plot(recording, "-o", output, "--end", 1)
     assert output.read_bytes() != first
+    soundfile.write("other.wav", np.zeros(8000), 8000)
+    with pytest.raises(FileExistsError, match="--overwrite"):
+        plot("other.wav", "-o", output)
+    output.write_bytes(b"edited" + output.read_bytes())
+    with pytest.raises(FileExistsError, match="--overwrite"):
+        plot(recording, "-o", output)
 
 
 @pytest.mark.parametrize("samples", [np.zeros(8000), np.full(3, 0.5)])

@@ -15,7 +15,10 @@ Command = Callable[..., None]
 PANEL = "Measurement"
 
 Jobs = Annotated[
-    int | None, typer.Option("--jobs", "-j", metavar="N", help="Threads; by default, all cores.")
+    int | None, typer.Option("--jobs", "-j", metavar="N", help="Workers; by default, one a core.")
+]
+Overwrite = Annotated[
+    bool, typer.Option("--overwrite", help="Replace an output that is edited, or another job's.")
 ]
 TableOutput = Annotated[
     Path | None,

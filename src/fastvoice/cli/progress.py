@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import typer
 
 if TYPE_CHECKING:
-    from fastvoice.corpus.run import Counts
+    from fastvoice.corpus.counts import Counts
 
 
 class Bar:
@@ -37,6 +37,7 @@ def report_counts(counts: "Counts", seconds: float) -> None:
         lines.append("Flagged: " + ", ".join(f"{n} {flag}" for flag, n in counts.flags.items()))
     if counts.incomplete_rows:
         lines.append(f"Undefined values in {counts.incomplete_rows} row(s); see the message column")
+    lines += (f"Warning: {caution}" for caution in counts.cautions())
     reused = f" ({counts.reused} from an earlier run)" if counts.reused else ""
     lines.append(
         f"{counts.done} recording(s){reused}: {counts.done - counts.failed} ok, "

@@ -25,7 +25,7 @@ Folder = Annotated[
     typer.Option("--output", "-o", metavar="DIR", help="Where the report, results and model go."),
 ]
 Overwrite = Annotated[
-    bool, typer.Option("--overwrite", help="Replace files that fastvoice did not write.")
+    bool, typer.Option("--overwrite", help="Replace files that are edited, or another job's.")
 ]
 Test = Annotated[Path | None, option("Data", "TABLE", "Another corpus to test on.")]
 Features = Annotated[
@@ -63,7 +63,7 @@ Jobs = Annotated[
 
 
 def validation_of(split: str | None, jobs: int | None, **given: Any) -> "Validation":
-    from fastvoice.corpus.scheduling import job_count
+    from fastvoice.corpus.executors import job_count
     from fastvoice.study import Validation
 
     share: float | str | None = split
@@ -76,6 +76,13 @@ def validation_of(split: str | None, jobs: int | None, **given: Any) -> "Validat
         jobs=job_count(jobs),
         **{name: value for name, value in given.items() if value is not None},
     )
+
+
+def command_of(context: typer.Context) -> dict[str, object]:
+    """Give what decides a study, as it was typed."""
+    given = {n: v for n, v in context.params.items() if n not in ("output", "overwrite", "jobs")}
+    tables = {name: Path(given[name]) for name in ("table", "test") if given[name]}
+    return given | tables | {"command": context.command.name}
 
 
 def report_study(study: "Study", folder: Path) -> None:

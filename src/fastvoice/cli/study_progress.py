@@ -10,7 +10,7 @@ import typer
 from fastvoice.cli.progress import Bar
 
 if TYPE_CHECKING:
-    from fastvoice.corpus.run import Counts
+    from fastvoice.corpus.counts import Counts
 
 
 class Steps:
@@ -20,7 +20,7 @@ class Steps:
         self.bar = Bar()
 
     def recordings(self, counts: "Counts") -> None:
-        self._show("Measuring", counts.done, counts.total)
+        self._show("Measuring", counts.done, counts.total or 0)
 
     def folds(self, done: int, total: int) -> None:
         self._show("Validating", done, total)

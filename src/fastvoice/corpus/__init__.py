@@ -1,5 +1,4 @@
-"""Many recordings to one table: manifests, executors, writers and resume."""
+"""Many recordings to one table, in one direction.
 
-from fastvoice.corpus.api import extract_corpus, iter_corpus
-
-__all__ = ["extract_corpus", "iter_corpus"]
+`inputs` lists recordings, `tasks` hands them to the workers of `work`, and `run` writes their rows.
+"""

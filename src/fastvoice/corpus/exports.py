@@ -1,7 +1,7 @@
 """A recording's 10 ms tracks as CSV, and its segments as a TextGrid."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -9,29 +9,61 @@ import numpy as np
 from fastvoice.corpus.plan import Plan
 from fastvoice.corpus.textgrids import write_tiers
 from fastvoice.dsp.frames import FRAME_RATE, Frames
-from fastvoice.tables.writing import whole_file
+from fastvoice.outputs import EditedError, file_digest, writing
 
 OnFrames = Callable[[Frames], None]
+Export = Callable[[Path], AbstractContextManager[OnFrames]]
 
 _FRAME_HEADER = "time_s,f0_hz,confidence,power_dbfs,voiced,speech\n"
 _FRAME_LINE = "%.2f,%.3f,%.4f,%.2f,%d,%d\n"
 _PAUSE, _UNVOICED, _VOICED = range(3)
 
 
-def export_paths(plan: Plan, name: str, channel: int | None) -> tuple[Path | None, Path | None]:
-    """Name the frames file and the TextGrid; neither can be taken for a user's own."""
-    if plan.each_channel:
-        name = f"{name}.channel{channel}"
-    frames, segments = plan.frames_folder, plan.segments_folder
-    return (
-        Path(frames, name + ".frames.csv") if frames else None,
-        Path(segments, name + ".segments.TextGrid") if segments else None,
-    )
+class Exports:
+    """The files of one recording. `digests` has each one's, as it was last written."""
+
+    def __init__(self, plan: Plan, name: str | None, digests: Mapping[str, str]) -> None:
+        self._plan, self._name = plan, name
+        self.digests, self.edited = dict(digests), 0
+
+    def are_missing(self, channel: int | None) -> bool:
+        return any(
+            key not in self.digests or not path.exists() for key, path, _ in self._files(channel)
+        )
+
+    @contextmanager
+    def writers(self, channel: int | None) -> Iterator[list[OnFrames]]:
+        with ExitStack() as stack:
+            yield [stack.enter_context(self._writer(*file)) for file in self._files(channel)]
+
+    def _files(self, channel: int | None) -> Iterator[tuple[str, Path, Export]]:
+        """Neither name can be taken for a user's own file."""
+        plan = self._plan
+        name = f"{self._name}.channel{channel}" if plan.each_channel else self._name
+        for folder, ending, export in (
+            (plan.frames, ".frames.csv", frames_export),
+            (plan.segments, ".segments.TextGrid", segments_export),
+        ):
+            if folder and self._name:
+                yield f"{folder.place}/{name}{ending}", Path(folder.path, f"{name}{ending}"), export
+
+    @contextmanager
+    def _writer(self, key: str, path: Path, export: Export) -> Iterator[OnFrames]:
+        try:
+            with writing(
+                path, overwrite=self._plan.overwrite, recorded=self.digests.get(key)
+            ) as new:
+                with export(new) as write:
+                    yield write
+                digest = file_digest(new) if self._plan.keeps_records else ""
+            self.digests[key] = digest
+        except EditedError:
+            self.edited += 1
 
 
 @contextmanager
 def frames_export(path: Path) -> Iterator[OnFrames]:
-    with whole_file(path) as partial, partial.open("w", encoding="ascii", newline="") as file:
+    with path.open("w", encoding="ascii", newline="") as file:
 
         def write(frames: Frames) -> None:
             power = frames.power
@@ -69,5 +101,4 @@ def segments_export(path: Path) -> Iterator[OnFrames]:
             voicing.append((start, end, "voiced" if state == _VOICED else "unvoiced"))
             joined = speech.pop()[0] if speech and speech[-1][1] == start else start
             speech.append((joined, end, "speech"))
-    with whole_file(path) as partial:
-        write_tiers(partial, {"speech": speech, "voicing": voicing}, max(stop, 1) / FRAME_RATE)
+    write_tiers(path, {"speech": speech, "voicing": voicing}, max(stop, 1) / FRAME_RATE)

@@ -1,52 +1,118 @@
-"""The recordings of a corpus, with what is known about each."""
+"""The recordings of a corpus: one kind, whatever described them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import islice
+from typing import NamedTuple
 
-import numpy as np
+from fastvoice.corpus.sources import Deferred, Source
+from fastvoice.settings import Settings
+from fastvoice.tables.values import Kind
 
-from fastvoice.tables.table import Cell, Kind, Series
+_SEEKING = (".wav", ".flac", ".aif", ".aiff", ".sph", ".w64", ".nsp")
 
-STDIN = "-"
+
+class Recording(NamedTuple):
+    """What one row of the table is measured from, or one run of windows."""
+
+    path: str  # Its id, as the table shows it.
+    source: Source
+    cells: tuple[str, ...] = ()  # Plain text, for each of its listing's columns.
+    start: float = 0.0
+    end: float | None = None
+    settings: tuple[tuple[str, float], ...] = ()  # Those that it has of its own.
+    turns: tuple[
+        tuple[float, float], ...
+    ] = ()  # Stretches that are joined, in place of an excerpt.
+    is_remembered: bool = False  # Whether it has left its folder, but has rows from an earlier run.
+
+    def with_own(self, settings: Settings) -> Settings:
+        return with_changes(settings, self.settings) if self.settings else settings
+
+    def loaded(self) -> "Recording":
+        return (
+            self._replace(source=self.source.load()) if isinstance(self.source, Deferred) else self
+        )
+
+    @property
+    def is_excerpt(self) -> bool:
+        return bool(self.start or self.end or self.turns)
+
+    @property
+    def shares_a_pass(self) -> bool:
+        """Whether it is reached more quickly together with the other excerpts of its file."""
+        is_file = isinstance(self.source, str)
+        return self.is_excerpt and not (is_file and str(self.source).lower().endswith(_SEEKING))
+
+
+class Copied(NamedTuple):
+    """A column that is copied from the input to the table."""
+
+    kind: Kind
+    is_typed: bool = False  # Whether the input declares its kind, or only its text shows it.
+    role: str = ""  # What it says of the recording, such as "start", if it tells two apart.
+    is_blank: bool = False
 
 
 @dataclass
 class Listing:
-    """`paths` are as the table shows them, relative to `root`; "" where a row names no file."""
+    """`recordings` can be called again and again, unless `count` is unknown."""
 
-    paths: list[str]
-    columns: dict[str, Series] = field(default_factory=dict)
-    root: str = ""
+    recordings: Callable[[], Iterator[Recording]]
+    count: int | None
+    columns: dict[str, Copied] = field(default_factory=dict)
+    root: str = ""  # The folder that paths start from.
+    home: str = ""  # The same, as it would be without the option `root`.
+    has_folders: bool = False  # Whether a file may leave it without the user's say.
+    holds_audio: bool = False  # Whether it has recordings that no path leads to.
     notices: list[str] = field(default_factory=list)  # What the user may not expect.
     skipped: list[str] = field(default_factory=list)  # Files left out as not audio, in words.
+    # The settings that rows have of their own, each with a place where it stands.
+    own_settings: dict[tuple[tuple[str, float], ...], str] = field(default_factory=dict)
+
+
+@lru_cache(maxsize=64)
+def with_changes(settings: Settings, changes: tuple[tuple[str, float], ...]) -> Settings:
+    return Settings.of(**vars(settings) | dict(changes))
 
 
 def join_listings(parts: Sequence[Listing]) -> Listing:
     """Put listings of one root end to end; a column that some lack is empty there."""
     if len(parts) == 1:
         return parts[0]
-    joined = Listing(
-        [path for part in parts for path in part.paths],
+    columns: dict[str, Copied] = {}
+    for part in parts:
+        for name, column in part.columns.items():
+            columns[name] = widest(columns.get(name, column), column)
+
+    def recordings() -> Iterator[Recording]:
+        for part in parts:
+            if list(part.columns) == list(columns):
+                yield from part.recordings()
+                continue
+            for recording in part.recordings():
+                own = dict(zip(part.columns, recording.cells, strict=True))
+                yield recording._replace(cells=tuple(own.get(name, "") for name in columns))
+
+    return Listing(
+        recordings,
+        sum(part.count or 0 for part in parts),
+        columns,
+        has_folders=any(part.has_folders for part in parts),
+        holds_audio=any(part.holds_audio for part in parts),
         notices=[notice for part in parts for notice in part.notices],
         skipped=[skipped for part in parts for skipped in part.skipped],
+        own_settings={own: place for part in parts for own, place in part.own_settings.items()},
     )
-    for name in dict.fromkeys(name for part in parts for name in part.columns):
-        cells: list[Cell] = []
-        for part in parts:
-            series, rows = part.columns.get(name), range(len(part.paths))
-            cells += map(series.cell, rows) if series else [None] * len(rows)
-        joined.columns[name] = series_of(cells)
-    return joined
 
 
-def series_of(cells: Sequence[Cell]) -> Series:
-    """Make a column of the narrowest kind that holds every cell."""
-    types = set(map(type, cells))
-    if str in types:
-        return Series("text", [None if cell is None else str(cell) for cell in cells])
-    kind: Kind = "integer" if int in types and float not in types else "number"
-    return Series(kind, np.array(cells, np.float64))
+def widest(one: Copied, other: Copied) -> Copied:
+    """Describe a column that holds the cells of both."""
+    kinds = {column.kind for column in (one, other) if not column.is_blank} or {one.kind}
+    kind: Kind = "text" if "text" in kinds else "number" if "number" in kinds else "integer"
+    is_typed = one.is_typed and other.is_typed
+    return Copied(kind, is_typed, one.role or other.role, one.is_blank and other.is_blank)
 
 
 def examples(names: Iterable[str], count: int) -> str:

@@ -1,68 +1,133 @@
-"""A table's resume state, and the rules for when it or the table may be replaced."""
+"""When a table and its resume state are this job's own, and so may be added to or replaced."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+import json
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import Any
 
-from fastvoice.corpus.listing import STDIN
-from fastvoice.corpus.store import Store, open_store, store_path
-from fastvoice.tables.provenance import partial_path, read_provenance, sidecar_path
-from fastvoice.tables.writing import file_digest
+from fastvoice.corpus.earlier import adopt_table, migrate_format_1
+from fastvoice.corpus.sources import STDIN
+from fastvoice.corpus.store import Damaged, Store, connect, prepare
+from fastvoice.outputs import ADVICE, check_replaceable, holds_anything, partial_path
+from fastvoice.settings import Settings
+from fastvoice.tables.provenance import Provenance, found_side_path, read_provenance, side_path
 
-ADVICE = "choose another name, or replace it with --overwrite (overwrite=True)"
+# Any other error of SQLite's, on opening, comes of what the file holds.
+_NOT_DAMAGE = (
+    *(sqlite3.SQLITE_BUSY, sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR),
+    *(sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_PERM, sqlite3.SQLITE_READONLY),
+)
 
 
 @contextmanager
-def claim_output(path: Path, provenance: dict[str, Any], overwrite: bool) -> Iterator[Store]:
+def claim_output(
+    path: Path, provenance: Provenance, names: Sequence[str], overwrite: bool
+) -> Iterator[Store]:
     """Take a table for this run. `overwrite` starts afresh, unless a like run was cut off."""
     is_unfinished = partial_path(path).exists()
-    if not overwrite:
-        _check_replaceable(path, provenance)
-        if is_unfinished and not store_path(path).exists():
-            raise FileExistsError(f"{partial_path(path)} exists, and cannot be resumed; {ADVICE}")
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with open_store(store_path(path)) as store:
-        begun = store.provenance()
-        has_work = not store.is_empty() or STDIN in begun.get("inputs", ())
+    finished = None if overwrite else finished_table(path, provenance)
+    if is_unfinished and not (overwrite or finished or found_side_path(path, ".resume").exists()):
+        raise FileExistsError(f"{partial_path(path)} exists, and cannot be resumed; {ADVICE}")
+    with _opened(path, is_ours=bool(overwrite or finished or is_unfinished)) as (store, is_intact):
+        begun = store.notes.get("provenance", {})
+        has_work = store.has_rows or STDIN in begun.get("inputs", ())
         if is_unfinished and has_work and not overwrite:
             _check_same_job(partial_path(path), begun, provenance)
-        if _difference(begun, provenance) or (overwrite and not is_unfinished):
+        if difference(begun, provenance) or (overwrite and not is_unfinished):
             store.forget_rows()
-        store.begin(provenance)
-        yield store
+        if finished and not (is_intact and store.notes.get("table") == finished["sha256"]):
+            adopt_table(store, path, finished)
+        store.notes["table"] = finished["sha256"] if finished else ""
+        store.was_cut_off = store.notes.get("is_running", False)
+        store.protects_rows = not overwrite and bool(finished or is_unfinished)
+        store.begin(provenance, names)
+        try:
+            yield store
+        finally:
+            with suppress(sqlite3.Error):
+                store.end()
 
 
-def _check_replaceable(path: Path, provenance: dict[str, Any]) -> None:
-    """Allow only an earlier, untouched result of the same job, which loses nothing."""
-    has_table = path.exists() and path.stat().st_size > 0
-    if not has_table and not sidecar_path(path).exists():
-        return
-    earlier = read_provenance(path)
+def finished_table(path: Path, provenance: Provenance) -> Provenance | None:
+    """Describe an earlier, untouched result of the same job. Refuse anything else in its place."""
+    sidecar = found_side_path(path, ".json")
+    has_table = holds_anything(path)
+    earlier = read_provenance(path) if has_table or sidecar.exists() else None
     if earlier is None:
-        found = path if has_table else sidecar_path(path)
-        raise FileExistsError(f"{found} exists, and is not from this command; {ADVICE}")
-    if has_table:
-        _check_same_job(path, earlier, provenance)
-        if earlier.get("sha256") != file_digest(path):
-            raise FileExistsError(f"{path} may have been edited since it was written; {ADVICE}")
+        check_replaceable(path if has_table else sidecar, None)
+    if earlier is None or not has_table:
+        return None
+    _check_same_job(path, earlier, provenance)
+    check_replaceable(path, earlier.get("sha256"))
+    return earlier
 
 
-def _check_same_job(path: Path, earlier: dict[str, Any], now: dict[str, Any]) -> None:
-    if difference := _difference(earlier, now):
-        raise FileExistsError(f"{path} was made with {difference}; {ADVICE}")
-    if lost := set(earlier.get("inputs", ["unknown"])) - (set(now["inputs"]) - {STDIN}):
+def difference(earlier: Provenance, now: Provenance) -> str:
+    """Say why an earlier run's rows are not this one's. More sets and another release are fine."""
+    old, new = (
+        {
+            **Settings().to_dict(),
+            **p.get("settings", {"features": ["unknown"]}),
+            **p.get("rows", {}),
+            "shard": p.get("shard"),
+        }
+        for p in (earlier, now)
+    )
+    if set(old["features"]) <= set(new["features"]):
+        del new["features"]
+    changes = [
+        f"{name}={old.get(name)!r} (now {new[name]!r})"
+        for name in new
+        if old.get(name) != new[name]
+    ]
+    changes += [
+        f"revision {earlier['revisions'][name]} of {name} (now {revision})"
+        for name, revision in now["revisions"].items()
+        if earlier.get("revisions", {}).get(name, revision) != revision
+    ]
+    return ", ".join(changes)
+
+
+def _check_same_job(path: Path, earlier: Provenance, now: Provenance) -> None:
+    if changes := difference(earlier, now):
+        raise FileExistsError(f"{path} was made with {changes}; {ADVICE}")
+    # Format 1 put a digest after the word DataFrame.
+    inputs = {
+        "DataFrame" if one.startswith("DataFrame ") else one
+        for one in earlier.get("inputs", ["unknown"])
+    }
+    if lost := inputs - (set(now["inputs"]) - {STDIN}):
         named = "a pipe" if min(lost) == STDIN else min(lost)
         raise FileExistsError(f"{path} holds results for another input ({named}); {ADVICE}")
 
 
-def _difference(earlier: dict[str, Any], now: dict[str, Any]) -> str:
-    old, new = (
-        {"version": p.get("version"), **p.get("settings", {}), **p.get("rows", {})}
-        for p in (earlier, now)
-    )
-    return ", ".join(
-        f"{name}={old.get(name)!r} (now {value!r})"
-        for name, value in new.items()
-        if old.get(name) != value
-    )
+@contextmanager
+def _opened(table: Path, is_ours: bool) -> Iterator[tuple[Store, bool]]:
+    """Open the resume state, and tell whether all of it was intact. A ruin is begun afresh."""
+    table.parent.mkdir(parents=True, exist_ok=True)
+    found, path = found_side_path(table, ".resume"), side_path(table, ".resume")
+    for ending in ("", "-wal") if found != path else ():
+        with suppress(FileNotFoundError):
+            Path(f"{found}{ending}").rename(f"{path}{ending}")
+    with ExitStack() as stack:
+        database = stack.enter_context(connect(path))
+        store = Store(database)
+        try:
+            if prepare(database, path) == 1:
+                migrate_format_1(store, database, table)
+            is_intact = store.verify()
+        except (Damaged, sqlite3.DatabaseError, UnicodeError, json.JSONDecodeError) as error:
+            if getattr(error, "sqlite_errorcode", 0) & 0xFF in _NOT_DAMAGE:
+                raise
+            if not is_ours:
+                raise FileExistsError(
+                    f"{path} is damaged, or not from this command; delete it"
+                ) from None
+            stack.close()
+            for ending in ("", "-wal"):
+                Path(f"{path}{ending}").unlink(missing_ok=True)
+            database = stack.enter_context(connect(path))
+            prepare(database, path)
+            store, is_intact = Store(database), False
+        yield store, is_intact

@@ -1,49 +1,45 @@
 """What is done to every recording of a corpus, and the shape of the rows that come of it."""
 
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from fastvoice import __version__
+from fastvoice.corpus.listing import Recording
+from fastvoice.corpus.records import Record
 from fastvoice.engine.spans import sliding
-from fastvoice.features.catalogue import catalogue
+from fastvoice.features.catalogue import columns_of
 from fastvoice.features.method import Method
 from fastvoice.settings import Settings
-from fastvoice.tables.table import Kind
+from fastvoice.tables.provenance import Provenance
+from fastvoice.tables.values import Kind
 
-_SPAN_KINDS: dict[str, Kind] = {"start_s": "number", "end_s": "number", "interval": "text"}
-_OUTCOME_KINDS: dict[str, Kind] = {
+SPAN_KINDS: dict[str, Kind] = {"start_s": "number", "end_s": "number", "interval": "text"}
+OUTCOME_KINDS: dict[str, Kind] = {
     "status": "text",
     "message": "text",
     "flags": "text",
     "duration_s": "number",
     "sample_rate": "integer",
     "channel": "integer",
+    "codec": "text",
 }
-
-
-class Row(NamedTuple):
-    """One measured span. `values` holds its measures as little-endian doubles."""
-
-    status: str
-    message: str = ""
-    flags: str = ""
-    duration_s: float | None = None
-    sample_rate: int | None = None
-    channel: int | None = None
-    start_s: float | None = None
-    end_s: float | None = None
-    interval: str | None = None
-    values: bytes = b""
+_ROW_OPTIONS = ("window", "hop", "speech_tier", "interval_tier")
 
 
 class Task(NamedTuple):
-    """One recording, or part of one. Paths are absolute, since workers have their own folder."""
+    """A recording, with all that a worker needs to know of it. Paths are absolute."""
 
-    file: str
-    start: float = 0.0
-    end: float | None = None
+    recording: Recording
+    key: str = ""  # What its rows are stored under.
+    stored: Sequence[Record] = ()  # Those of an earlier run.
     textgrid: str | None = None
     export_name: str | None = None
+
+
+class Folder(NamedTuple):
+    path: str
+    place: str  # As seen from the table, so that it holds when the two move together.
 
 
 @dataclass(frozen=True)
@@ -54,11 +50,18 @@ class Plan:
     hop: float | None = None
     speech_tier: str | None = None
     interval_tier: str | None = None
-    frames_folder: str | None = None
-    segments_folder: str | None = None
-    version: str = __version__
+    frames: Folder | None = None
+    segments: Folder | None = None
+    overwrite: bool = False
+    # What is handed back: delimited text, the cells themselves, and records for the resume state.
+    delimiter: str | None = None
+    keeps_cells: bool = True
+    keeps_records: bool = False
+    layouts: Mapping[int, Sequence[str]] = field(default_factory=dict)  # Of the stored records.
+    release: str = ""  # That of the process which made the plan.
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "release", self.release or self.own_release())
         if self.window is None:
             if self.hop is not None:
                 raise ValueError("a hop needs a window: give its length in seconds too")
@@ -69,24 +72,26 @@ class Plan:
             object.__setattr__(self, "hop", self.window)
         sliding(self.window, self.hop)  # Refuses bad lengths before any file is read.
 
+    def own_release(self) -> str:
+        """Name the code that would measure here."""
+        return f"{__version__} ({Method(self.method().revisions, {})})"
+
     def row_kinds(self) -> dict[str, Kind]:
         """Give the fields of `Row` that the table shows, in its order."""
         spans = 3 if self.interval_tier is not None else 2 if self.window else 0
-        return dict(list(_SPAN_KINDS.items())[:spans]) | _OUTCOME_KINDS
+        return dict(list(SPAN_KINDS.items())[:spans]) | OUTCOME_KINDS
 
-    def measures(self) -> list[str]:
-        return list(catalogue(self.settings.features))
+    def measures(self) -> tuple[str, ...]:
+        return tuple(columns_of(self.settings.features))
 
     def method(self) -> Method:
-        options = ("window", "hop", "speech_tier", "interval_tier")
-        return Method.of(self.settings, **{name: getattr(self, name) for name in options})
+        return Method.of(self.settings, **{name: getattr(self, name) for name in _ROW_OPTIONS})
 
-    def provenance(self) -> dict[str, Any]:
+    def provenance(self) -> Provenance:
         """Give everything that decides the values, as JSON would read it back."""
-        rows = ("each_channel", "window", "hop", "speech_tier", "interval_tier")
         return {
-            "version": self.version,
-            "revisions": self.method().revisions,
+            "version": __version__,
+            "revisions": dict(self.method().revisions),
             "settings": self.settings.to_dict(),
-            "rows": {name: getattr(self, name) for name in rows},
+            "rows": {name: getattr(self, name) for name in ("each_channel", *_ROW_OPTIONS)},
         }

@@ -1,233 +1,246 @@
 """One extraction of a corpus: from inputs and options to rows."""
 
-import hashlib
 import os
-import struct
-from collections import Counter
 from collections.abc import Generator
-from contextlib import AbstractContextManager, ExitStack, closing
-from dataclasses import dataclass, field, fields
-from operator import attrgetter
+from contextlib import ExitStack, closing
+from dataclasses import fields, replace
+from functools import partial
+from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
 from fastvoice.corpus import executors
-from fastvoice.corpus.exports import export_paths
-from fastvoice.corpus.inputs import Input, Inputs, list_inputs, named_inputs
-from fastvoice.corpus.listing import STDIN
-from fastvoice.corpus.output import ADVICE, claim_output
-from fastvoice.corpus.plan import Plan, Row
-from fastvoice.corpus.scheduling import Done, Workers, job_count, run_in_order
+from fastvoice.corpus.counts import Counts
+from fastvoice.corpus.earlier import vanished
+from fastvoice.corpus.inputs import Inputs, Named, Reading, is_frame, list_inputs, named_inputs
+from fastvoice.corpus.keys import Keys, relative_to
+from fastvoice.corpus.listing import Copied, Listing, with_changes
+from fastvoice.corpus.options import CorpusOptions
+from fastvoice.corpus.output import claim_output
+from fastvoice.corpus.plan import Folder, Plan
+from fastvoice.corpus.remote import Url, is_url
+from fastvoice.corpus.scheduling import Scheduler
+from fastvoice.corpus.sources import STDIN, size_of
 from fastvoice.corpus.store import Store
-from fastvoice.corpus.tasks import Entry, Tasks, relative_to
-from fastvoice.corpus.work import run_task
-from fastvoice.errors import unknown_name
+from fastvoice.corpus.tasks import Companions, shard_of, tasks_of
+from fastvoice.corpus.work import Done, run_live
+from fastvoice.features.method import COLUMN
+from fastvoice.outputs import ADVICE, partial_path
 from fastvoice.settings import Settings
-from fastvoice.tables.table import Cell, Kind
-from fastvoice.tables.writing import check_output, table_writer
+from fastvoice.tables.provenance import Provenance, read_provenance
+from fastvoice.tables.values import Kind
+from fastvoice.tables.writing import DELIMITERS, Layout, check_output, table_writer
 
-PathLike = str | os.PathLike[str]
+if TYPE_CHECKING:
+    from distributed import Client
 
-
-@dataclass(frozen=True)
-class CorpusOptions:
-    """What `extract_corpus` takes besides the fields of `Settings`, as it describes them."""
-
-    output: PathLike | None = None
-    overwrite: bool = False
-    pattern: str | None = None
-    speakers: "Input | None" = None
-    window: float | None = None
-    hop: float | None = None
-    textgrids: PathLike | None = None
-    speech_tier: str | None = None
-    interval_tier: str | None = None
-    frames: PathLike | None = None
-    segments: PathLike | None = None
-    jobs: int | None = None
-    executor: Any = None
-    scheduler: str | None = None
-
-
-@dataclass
-class Counts:
-    """How far a run has come. `reused` recordings were measured by an earlier run."""
-
-    total: int
-    done: int = 0
-    reused: int = 0
-    failed: int = 0
-    rows: int = 0
-    incomplete_rows: int = 0  # Those with a measure that is NaN.
-    flags: Counter[str] = field(default_factory=Counter)
-    failures: list[tuple[str, str]] = field(default_factory=list)  # The first few, with causes.
+# A rough guide to how long measuring takes.
+_SECONDS_A_FILE, _SECONDS_A_BYTE = 1e-3, 2e-8
 
 
 class Run:
-    """Checks everything that it can at once; `rows` then does the work."""
+    """Checks everything that it can at once; `results` then does the work.
 
-    def __init__(self, inputs: Inputs, **keywords: Any) -> None:
-        self._options, self.plan = options, plan = _split_options(keywords)
-        self._jobs = job_count(options.jobs)
-        self._inputs = named_inputs(inputs)
+    Unless it `keeps_cells`, rows come only as text, which is CSV where there is no output.
+    """
+
+    def __init__(self, inputs: Inputs, *, keeps_cells: bool, **keywords: Any) -> None:
+        own = {field.name for field in fields(CorpusOptions)}
+        options = CorpusOptions(**{name: value for name, value in keywords.items() if name in own})
+        given = {name: value for name, value in keywords.items() if name not in own}
+        self._options, self._inputs = options, named_inputs(inputs)
         self._output = None if options.output is None else Path(options.output)
+        self._home = self._output.parent if self._output else Path()
+        self._is_piped = any(isinstance(one, str) and one == STDIN for one in self._inputs)
+        if options.jobs is not None:
+            executors.job_count(options.jobs)
         if self._output:
             check_output(self._output, [*self._inputs, options.speakers])
-        self.listing = listing = list_inputs(self._inputs, options.pattern, options.speakers)
-        self._home = self._output.parent if self._output else Path()
-        self.tasks = Tasks(listing, plan, options.textgrids, self._home)
-        self.counts = Counts(len(listing.paths))
-        ours: dict[str, Kind] = plan.row_kinds() | {"measured_with": "text"}
-        ours |= dict.fromkeys(plan.measures(), "number")
-        self.kinds: dict[str, Kind] = {"path": "text"}
-        for name, series in listing.columns.items():
-            shown = name
-            while shown in ours or (shown != name and shown in listing.columns):
-                shown = f"manifest_{shown}"
-            if shown != name:
-                listing.notices.append(f"the column {name} is kept as {shown}: rows have their own")
-            self.kinds[shown] = series.kind
-        self.kinds |= ours
+        self.plan = self._plan(given, keeps_cells)
+        root = None if options.root is None else os.fspath(options.root).replace(os.sep, "/")
+        self._reading = Reading(options.pattern, options.speakers, root)
+        self._list(self._reading)
+        self.notices, self.skipped = self._listing.notices, self._listing.skipped
 
-    def rows(self) -> Generator[list[Cell], None, None]:
-        """Yield the cells of each row, in the order of the listing and of `kinds`."""
-        shown = attrgetter(*self.plan.row_kinds())
-        method = str(self.plan.method())
-        count = len(self.plan.measures())
-        unpack, undefined = struct.Struct(f"<{count}d").unpack, (float("nan"),) * count
-        columns = list(self.listing.columns.values())
-        with ExitStack() as stack:
-            write, store = None, None
-            if self._output:
-                provenance = self._provenance()
-                store = stack.enter_context(
-                    claim_output(self._output, provenance, self._options.overwrite)
-                )
-            self._check_exports(store)
-            if self._output and store:
-                store.commit()
-                write = stack.enter_context(table_writer(self._output, self.kinds, provenance))
-            for entry, rows, is_reused in stack.enter_context(closing(self._run(store))):
-                # A name that is not valid Unicode cannot be written to a table as it is.
-                path = self.listing.paths[entry.position].encode(errors="backslashreplace").decode()
-                known = [path, *(series.cell(entry.position) for series in columns)]
-                self.counts.done += 1
-                self.counts.reused += is_reused
-                for row in rows:
-                    cells = [
-                        *known,
-                        *shown(row),
-                        method,
-                        *(unpack(row.values) if row.values else undefined),
-                    ]
-                    self._count(path, row)
-                    if write:
-                        write(cells)
-                    yield cells
-
-    def _run(self, store: Store | None) -> Generator[Done, None, None]:
-        def is_stored(entry: Entry) -> bool:
-            return (
-                store is not None
-                and store.has(entry)
-                and all(map(Path.exists, self._exports(entry)))
-            )
-
-        is_local = self._options.executor is None and self._options.scheduler is None
-        if STDIN not in self.listing.paths and (
-            not is_local or min(self._jobs, self.counts.total) > 1
-        ):
-            with self._workers() as workers:
-                yield from run_in_order(
-                    self.tasks, self.counts.total, self.plan, workers, store, is_stored
-                )
+    def results(self) -> Generator[Done, None, None]:
+        """Yield the rows in the order of the listing, some recordings' at a time."""
+        if self._output is None:
+            yield from self._measure(None)
             return
-        # Here rows come as they are measured, however long or live the recording.
-        for entry in self.tasks:
-            if store and is_stored(entry):
-                yield entry, store.rows(entry), True
-            else:
-                rows = run_task(self.plan, entry.task)
-                yield entry, store.keeping(entry, rows) if store else rows, False
-                if store:
-                    store.commit()
+        path, provenance = self._output, self._stored_provenance()
+        with claim_output(path, provenance, self.plan.measures(), self.plan.overwrite) as store:
+            self._recall(store)
+            try:
+                with table_writer(path, self.layout, provenance) as write:
+                    with closing(self._measure(store)) as results:
+                        for done in results:
+                            write(done.rows)
+                            yield done
+                    self._check_nothing_is_lost(store)
+            except FileExistsError:
+                if path.exists():  # The earlier table stays, and is whole.
+                    partial_path(path).unlink()
+                raise
+            store.finish((read_provenance(path) or {})["sha256"])
 
-    def _workers(self) -> AbstractContextManager[Workers]:
-        options = self._options
-        if options.scheduler is not None:
-            return executors.scheduler(options.scheduler, options.jobs)
-        if options.executor is not None:
-            return executors.borrowed(options.executor, options.jobs)
-        return executors.threads(self._jobs)
-
-    def _exports(self, entry: Entry) -> list[Path]:
-        name = entry.task.export_name
-        return list(filter(None, export_paths(self.plan, name, 1))) if name else []
-
-    def _check_exports(self, store: Store | None) -> None:
-        """Refuse to replace exports, unless they are this table's own."""
-        folders = dict.fromkeys(filter(None, (self.plan.frames_folder, self.plan.segments_folder)))
-        new = [f for f in folders if not store or store.claim_folder(relative_to(f, self._home))]
-        for entry in self.tasks if new and not self._options.overwrite else ():
-            for path in filter(Path.exists, self._exports(entry)):
-                if any(map(path.is_relative_to, new)):
-                    raise FileExistsError(f"{path} exists; {ADVICE}")
-        for folder in folders:
-            Path(folder).mkdir(parents=True, exist_ok=True)
-
-    def _provenance(self) -> dict[str, Any]:
+    def provenance(self) -> Provenance:
+        root = self._listing.root
         return self.plan.provenance() | {
-            "root": relative_to(self.listing.root, self._home),
-            "inputs": list(map(self._describe, self._inputs)),
+            "root": root if is_url(root) else Path(root).absolute().as_posix()
         }
 
-    def _describe(self, given: Any) -> str:
+    def _plan(self, settings: dict[str, object], keeps_cells: bool) -> Plan:
+        options, suffix = self._options, self._output.suffix.lower() if self._output else None
+        each_channel = options.channel == "each"
+        if each_channel and self._is_piped:
+            raise ValueError("a pipe is read once, so it cannot give a row for each channel")
+        frames, segments = (
+            None
+            if folder is None
+            else Folder(str(Path(folder).absolute()), relative_to(Path(folder), self._home))
+            for folder in (options.frames, options.segments)
+        )
+        return Plan(
+            Settings.of(**settings, channel=None if each_channel else options.channel),
+            each_channel,
+            options.window,
+            options.hop,
+            options.speech_tier,
+            options.interval_tier,
+            frames,
+            segments,
+            options.overwrite,
+            delimiter=DELIMITERS.get(suffix) if suffix else None if keeps_cells else ",",
+            keeps_cells=keeps_cells or suffix == ".parquet",
+            keeps_records=suffix is not None,
+        )
+
+    def _list(self, reading: Reading) -> None:
+        listing = list_inputs(self._inputs, reading)
+        for own, place in listing.own_settings.items():
+            try:
+                with_changes(self.plan.settings, own)
+            except ValueError as error:
+                raise ValueError(f"{place}: {error}") from None
+        self._companions = Companions(listing, self.plan, self._options.textgrids)
+        self.first_position = 0  # Of this run's share, in the listing.
+        if share := self._options.share():
+            listing, self.first_position, self._corpus = shard_of(listing, *share)
+        self._listing, self.counts = listing, Counts(listing.count)
+        self.copied, self.layout = _lay_out(listing, self.plan)
+        self._roles = {name: column.role for name, column in self.copied.items() if column.role}
+        self._keys = Keys(self._home, listing.home, self.copied, self._roles)
+
+    def _recall(self, store: Store) -> None:
+        """Put back what has left its folder, and refuse an input that would drop measured rows."""
+        self.plan = replace(self.plan, layouts=store.layouts)
+        if not store.has_rows:
+            return
+        if self._listing.has_folders:
+            keys = Keys(self._home, "", (), {})
+            self._list(replace(self._reading, memory=partial(vanished, store, keys)))
+        if store.protects_rows and self._listing.count is not None and not self._is_named():
+            listed = {self._keys.of(one.path, one.cells) for one in self._listing.recordings()}
+            if not listed.issuperset(store.all_keys()):
+                raise FileExistsError(f"{self._output} holds results for another input; {ADVICE}")
+
+    def _check_nothing_is_lost(self, store: Store) -> None:
+        """Audio that a program holds has no name but its place, so only its content can tell."""
+        if (
+            store.protects_rows
+            and self._listing.holds_audio
+            and not self._is_named()
+            and self.counts.unchanged < store.earlier_count
+        ):
+            store.undo()
+            raise FileExistsError(f"{self._output} holds results for another input; {ADVICE}")
+
+    def _is_named(self) -> bool:
+        return all(isinstance(one, str) for one in self._inputs)
+
+    def _measure(self, store: Store | None) -> Generator[Done, None, None]:
+        plan, listing = self.plan, self._listing
+        tasks = tasks_of(listing, self._companions, self._keys, store)
+        keep = store.keep if store else lambda done: None
+        with ExitStack() as stack:
+            workers = stack.enter_context(closing(self._workers(bool(store and store.was_cut_off))))
+            is_here = type(workers) is executors.Workers
+            if is_here and (self._is_piped or plan.window):
+                results = run_live(plan, tasks, keep)
+            else:
+                results = Scheduler(tasks, listing.count, workers, keep).results()
+            for done in stack.enter_context(closing(results)):
+                self.counts.add(done.counts)
+                yield done
+
+    def _workers(self, after_a_crash: bool) -> executors.Workers:
+        options, plan, count = self._options, self.plan, self._listing.count
+        if self._is_piped:
+            return executors.Workers(plan)
+        if options.scheduler is not None:
+            return executors.Cluster(plan, options.jobs, options.scheduler)
+        if hasattr(options.executor, "get_executor"):
+            return executors.Cluster(plan, options.jobs, cast("Client", options.executor))
+        if options.executor is not None:
+            return executors.Pool(
+                plan, executors.job_count(options.jobs), executor=options.executor
+            )
+        jobs = 1 if count in (0, 1) else min(executors.job_count(options.jobs), count or 1 << 30)
+        processes = options.processes
+        # A file that crashed the last run must cost only its own row in this one.
+        if processes is None and (after_a_crash or (jobs > 1 and self._is_large())):
+            processes = executors.can_use_processes(plan)
+        return (
+            executors.Pool(plan, jobs, processes)
+            if processes or jobs > 1
+            else executors.Workers(plan)
+        )
+
+    def _is_large(self) -> bool:
+        if not (count := self._listing.count):
+            return False
+        sample = list(islice(self._listing.recordings(), 32))
+        size = sum(size_of(one.source) for one in sample if not one.is_excerpt) / len(sample)
+        return count * (_SECONDS_A_FILE + size * _SECONDS_A_BYTE) > executors.LARGE_JOB_S
+
+    def _stored_provenance(self) -> Provenance:
+        provenance = self.plan.provenance() | {
+            "root": relative_to(self._listing.root, self._home),
+            "inputs": list(map(self._describe, self._inputs)),
+            "keys": self._roles,
+        }
+        if self._listing.home != self._listing.root:
+            provenance["listed_from"] = relative_to(self._listing.home, self._home)
+        if share := self._options.share():
+            provenance |= {"shard": list(share), "corpus": self._corpus}
+        return provenance
+
+    def _describe(self, given: Named) -> str:
         """Name an input so that a later run can tell whether it has the same one."""
         if not isinstance(given, str):
-            paths = "\0".join(self.listing.paths).encode(errors="backslashreplace")
-            return f"DataFrame {hashlib.sha256(paths).hexdigest()[:16]}"
+            return "DataFrame" if is_frame(given) else "iterable"
+        if is_url(given):
+            return str(Url(given))
         if self._options.pattern and Path(given).is_dir():
             return f"{relative_to(given, self._home)}/{self._options.pattern}"
         return given if given == STDIN else relative_to(given, self._home)
 
-    def _count(self, path: str, row: Row) -> None:
-        counts = self.counts
-        counts.rows += 1
-        if row.status == "failed":
-            counts.failed += 1
-            if len(counts.failures) < 5:
-                counts.failures.append((path, row.message))
-        elif row.message:
-            counts.incomplete_rows += 1
-        if row.flags:
-            counts.flags.update(row.flags.split())
 
-
-def _split_options(keywords: dict[str, Any]) -> tuple[CorpusOptions, Plan]:
-    ours, theirs = ([field.name for field in fields(kind)] for kind in (CorpusOptions, Settings))
-    for name in keywords.keys() - {*ours, *theirs}:
-        raise unknown_name("option", name, ours + theirs)
-    options = CorpusOptions(**{name: keywords[name] for name in ours if name in keywords})
-    if options.executor is not None:
-        if options.scheduler is not None:
-            raise ValueError("give an executor or a scheduler's address, not both")
-        if not hasattr(options.executor, "submit"):
-            raise ValueError(f"executor={options.executor!r} must be an Executor or a Dask Client")
-    settings = {name: keywords[name] for name in theirs if name in keywords}
-    each_channel = settings.get("channel") == "each"
-    if each_channel:
-        del settings["channel"]
-    frames, segments = (
-        None if folder is None else str(Path(folder).absolute())
-        for folder in (options.frames, options.segments)
-    )
-    return options, Plan(
-        Settings.of(**settings),
-        each_channel,
-        options.window,
-        options.hop,
-        options.speech_tier,
-        options.interval_tier,
-        frames,
-        segments,
-    )
+def _lay_out(listing: Listing, plan: Plan) -> tuple[dict[str, Copied], Layout]:
+    """Give the copied columns, by the names that the table shows, and all the table's columns."""
+    ours: dict[str, Kind] = plan.row_kinds() | {COLUMN: "text"}
+    ours |= dict.fromkeys(plan.measures(), "number")
+    copied = {}
+    for name, column in listing.columns.items():
+        shown = name
+        while shown in ours or (shown != name and shown in listing.columns):
+            shown = f"manifest_{shown}"
+        if shown != name and not column.role:
+            listing.notices.append(f"the column {name} is kept as {shown}: rows have their own")
+        copied[shown] = column
+    is_time = {name: one.role in ("start", "end", "duration") for name, one in copied.items()}
+    kinds: dict[str, Kind] = {
+        name: "number" if is_time[name] else one.kind for name, one in copied.items()
+    }
+    as_typed = [name for name, one in copied.items() if not one.is_typed and not is_time[name]]
+    return copied, Layout({"path": "text", **kinds, **ours}, len(plan.measures()), as_typed)

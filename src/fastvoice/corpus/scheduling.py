@@ -1,118 +1,158 @@
-"""Running tasks on an executor, in batches, with their rows coming out in order."""
+"""Handing tasks to workers in batches, with their rows coming out in order."""
 
-import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
-from dataclasses import dataclass, field
-from numbers import Integral
-from threading import Event
-from typing import NamedTuple
+from collections.abc import Callable, Generator, Iterator
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from dataclasses import dataclass
+from itertools import islice
+from math import inf
 
-from fastvoice.corpus.plan import Plan, Row
-from fastvoice.corpus.store import Store
-from fastvoice.corpus.tasks import Entry
-from fastvoice.corpus.work import run_batch
+from fastvoice.corpus.executors import LARGE_JOB_S, Workers, isolate
+from fastvoice.corpus.plan import Task
+from fastvoice.corpus.sources import InMemory
+from fastvoice.corpus.work import BATCH_S, Done
 
-_BATCH_FILES = 32
-_BATCH_BYTES = 1 << 20  # Half a minute of WAV: some 50 ms of work.
-# While one long file holds up the order, the others go on until this many rows wait.
-_MAX_WAITING_ROWS = 10_000
-
-Done = tuple[Entry, Iterable[Row], bool]  # The last tells whether the rows come from the store.
+_MOST_TASKS = 1024
+_MOST_SHARING = 5000  # Excerpts this far apart in a manifest still share a pass over their file.
+_BATCH_BYTES, _MOST_BYTES = 1 << 22, 1 << 26  # Of audio that travels with its tasks.
+# While one long file holds up the order, the others go on until this many bytes of rows wait.
+_WAITING_BYTES = 1 << 26
 
 
-class Workers(NamedTuple):
-    executor: Executor
-    size: Callable[[], int]  # A cluster grows and shrinks.
-    stop: Event | None = None  # Set when the run is given up; only our threads can see it.
-
-
-def job_count(jobs: int | None) -> int:
-    """Check a number of workers; None and -1 mean one for each core that we may use."""
-    if jobs is None or jobs == -1:
-        affinity = getattr(os, "sched_getaffinity", None)
-        return len(affinity(0)) if affinity else os.cpu_count() or 1
-    if not isinstance(jobs, Integral) or jobs < 1:
-        raise ValueError(f"jobs={jobs!r} must be a whole number from 1, or -1 for all cores")
-    return int(jobs)
-
-
-@dataclass
+@dataclass(eq=False)
 class _Batch:
-    is_stored: bool
-    entries: list[Entry] = field(default_factory=list)
-    size: int = 0
-    rows: list[list[Row]] | None = None
+    tasks: list[Task]
+    done: list[Done] | None = None
+    bytes: int = 0
 
 
-def _batches(
-    entries: Iterable[Entry], is_stored: Callable[[Entry], bool], max_files: int
-) -> Iterator[_Batch]:
-    batch = _Batch(False)
-    for entry in entries:
-        stored = is_stored(entry)
-        is_full = len(batch.entries) == max_files or batch.size + entry.size > _BATCH_BYTES
-        if is_full or stored != batch.is_stored:
-            if batch.entries:
-                yield batch
-            batch = _Batch(stored)
-        batch.entries.append(entry)
-        batch.size += entry.size
-    if batch.entries:
-        yield batch
+class Scheduler:
+    """Sizes batches by how long tasks have taken. `keep` gets each result as soon as it is in."""
 
+    def __init__(
+        self,
+        tasks: Iterator[Task],
+        count: int | None,
+        workers: Workers,
+        keep: Callable[[Done], None],
+    ) -> None:
+        self._tasks, self._count, self._workers, self._keep = tasks, count, workers, keep
+        self._ahead: deque[Task] = deque()
+        self._order: deque[_Batch] = deque()
+        self._returned: deque[_Batch] = deque()  # What workers had no time for.
+        self._running: dict[Future[Done], _Batch] = {}
+        self._taken = self._finished = self._waiting_bytes = 0
+        self._seconds, self._size = 0.0, 1
 
-def run_in_order(
-    entries: Iterable[Entry],
-    count: int,
-    plan: Plan,
-    workers: Workers,
-    store: Store | None,
-    is_stored: Callable[[Entry], bool],
-) -> Iterator[Done]:
-    """Keep two batches a worker in flight. Rows are stored as they finish, in any order."""
-    batch_files = max(1, min(_BATCH_FILES, count // (8 * workers.size())))
-    batches = _batches(entries, is_stored, batch_files)
-    queue: deque[_Batch] = deque()
-    running: dict[Future[list[list[Row]]], _Batch] = {}
-    waiting_rows, is_exhausted = 0, False
-    try:
-        while queue or not is_exhausted:
-            if queue and (queue[0].is_stored or queue[0].rows is not None):
-                head = queue.popleft()
-                if store and head.is_stored:
-                    waiting_rows -= len(head.entries)
-                    yield from ((entry, store.rows(entry), True) for entry in head.entries)
-                for entry, rows in zip(head.entries, head.rows or (), strict=False):
-                    waiting_rows -= len(rows)
-                    yield entry, rows, False
-            elif (
-                not is_exhausted
-                and len(running) < 2 * workers.size()
-                and waiting_rows < _MAX_WAITING_ROWS
-            ):
-                batch = next(batches, None)
-                if batch is None:
-                    is_exhausted = True
-                    continue
-                queue.append(batch)
-                if batch.is_stored:
-                    waiting_rows += len(batch.entries)
-                else:
-                    tasks = [entry.task for entry in batch.entries]
-                    running[workers.executor.submit(run_batch, plan, tasks, workers.stop)] = batch
+    def results(self) -> Generator[Done, None, None]:
+        try:
+            while self._submit() or self._order:
+                while self._order and (done := self._order[0].done) is not None:
+                    self._order.popleft()
+                    self._waiting_bytes -= sum(map(_bytes_of, done))
+                    yield from done
+                if self._running and not self._has_room():
+                    self._collect()
+        except Exception as error:
+            if (explained := self._workers.explain(error)) is error:
+                raise
+            raise explained from error
+        finally:
+            for future in self._running:
+                future.cancel()
+
+    def _has_room(self) -> bool:
+        if len(self._running) >= self._workers.room():
+            return False
+        if self._returned:
+            return True
+        is_light = sum(batch.bytes for batch in self._running.values()) < _MOST_BYTES
+        return is_light and self._waiting_bytes < _WAITING_BYTES and self._look_ahead(1)
+
+    def _submit(self) -> bool:
+        if not self._has_room():
+            return False
+        if self._returned:
+            batch = self._returned.popleft()
+        else:
+            self._order.append(batch := self._next_batch())
+        self._running[self._workers.submit(batch.tasks)] = batch
+        return True
+
+    def _look_ahead(self, count: int) -> bool:
+        self._ahead.extend(islice(self._tasks, max(count - len(self._ahead), 0)))
+        return len(self._ahead) >= count
+
+    def _next_batch(self) -> _Batch:
+        size = self._size
+        if self._count is not None:  # Small batches for a small job, and towards the end.
+            left, workers = self._count - self._taken, self._workers.size()
+            size = max(1, min(size, self._count // (16 * workers), left // (2 * workers)))
+        if self._ahead[0].recording.shares_a_pass:
+            size = self._whole_passes(size)
+        batch = _Batch([])
+        while (
+            len(batch.tasks) < size
+            and batch.bytes < _BATCH_BYTES
+            and (self._ahead or self._look_ahead(1))
+        ):
+            batch.tasks.append(task := self._ahead.popleft())
+            if isinstance(source := task.recording.source, InMemory):
+                batch.bytes += source.size
+        self._taken += len(batch.tasks)
+        return batch
+
+    def _whole_passes(self, size: int) -> int:
+        """Lengthen a batch until no file of its excerpts comes again soon."""
+        while len(self._ahead) < _MOST_SHARING and self._ahead[-1].recording.shares_a_pass:
+            if not self._look_ahead(len(self._ahead) + 1):
+                break
+        sources = [task.recording.source for task in self._ahead]
+        lasts = {source: at for at, source in enumerate(sources)}
+        reach = 0
+        for at, source in enumerate(sources):
+            reach = max(reach, lasts[source])
+            if at == reach and at + 1 >= size:
+                break
+        return reach + 1
+
+    def _collect(self) -> None:
+        ended = wait(self._running, return_when=FIRST_COMPLETED).done
+        if any(isinstance(future.exception(), self._workers.deaths) for future in ended):
+            ended = wait(self._running).done
+        lost = []
+        for future in ended:
+            batch = self._running.pop(future)
+            if isinstance(future.exception(), self._workers.deaths):
+                lost.append(batch)
             else:
-                for future in wait(running, return_when=FIRST_COMPLETED).done:
-                    waiting_rows += _collect(running.pop(future), future.result(), store)
-    finally:
-        for future in running:
-            future.cancel()
+                self._accept(batch, [future.result()])
+        if lost:
+            results, was_a_file = isolate(self._workers.plan, [batch.tasks for batch in lost])
+            for batch, done in zip(lost, results, strict=True):
+                self._accept(batch, done)
+            self._workers.recover(was_a_file)
+
+    def _accept(self, batch: _Batch, done: list[Done]) -> None:
+        for one in done:
+            self._keep(one)
+        count, seconds = sum(one.counts.done for one in done), sum(one.seconds for one in done)
+        rest, batch.tasks, batch.done = batch.tasks[count:], [], done
+        self._waiting_bytes += sum(map(_bytes_of, done))
+        self._size = max(
+            1, min(_MOST_TASKS, 4 * self._size, int(BATCH_S * count / max(seconds, 1e-6)))
+        )
+        for first in range(0, len(rest), self._size):
+            self._returned.append(piece := _Batch(rest[first : first + self._size]))
+            self._order.insert(self._order.index(batch) + 1, piece)
+            batch = piece
+        # The first batches also pay for loading the kernels.
+        self._finished += count
+        self._seconds += seconds if self._finished > 2 * self._workers.size() else 0
+        if self._seconds > LARGE_JOB_S / 4:
+            left = inf if self._count is None else self._count - self._taken
+            self._workers.expect(left * self._seconds / self._finished)
 
 
-def _collect(batch: _Batch, rows: list[list[Row]], store: Store | None) -> int:
-    if store:
-        rows = [list(store.keeping(*pair)) for pair in zip(batch.entries, rows, strict=True)]
-        store.commit()
-    batch.rows = rows
-    return sum(map(len, rows))
+def _bytes_of(done: Done) -> int:
+    return done.rows.values.nbytes + len(done.rows.text or b"") + 500 * len(done.rows.cells)

@@ -2,31 +2,49 @@
 
 import json
 import sqlite3
-from collections.abc import Iterable, Iterator
+import time
+from array import array
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TypedDict
 
-from fastvoice.corpus.plan import Row
-from fastvoice.corpus.tasks import Entry
+import numpy as np
 
-FORMAT_VERSION = 1
+from fastvoice.corpus.records import (
+    Origin,
+    Record,
+    Row,
+    checksum,
+    describe,
+    latest_whole,
+    layout_id,
+)
+from fastvoice.corpus.work import Done
+from fastvoice.tables.provenance import Provenance
+
+FORMAT_VERSION = 2
 _APPLICATION_ID = int.from_bytes(b"fvrs")
-_ROWS_OF_KEY = "FROM done, rows WHERE key = ? AND id BETWEEN first AND last"
-_SCHEMA = f"""
-BEGIN;
-PRAGMA application_id = {_APPLICATION_ID};
-PRAGMA user_version = {FORMAT_VERSION};
-CREATE TABLE about (provenance TEXT);
-CREATE TABLE export_folders (path TEXT PRIMARY KEY);
-CREATE TABLE done (key TEXT PRIMARY KEY, stamp TEXT, first INTEGER, last INTEGER) WITHOUT ROWID;
-CREATE TABLE rows (id INTEGER PRIMARY KEY, fields TEXT, measures BLOB);
-COMMIT;
-"""
+_COMMIT_S = 0.05
+_SCHEMA = (
+    f"PRAGMA application_id = {_APPLICATION_ID}",
+    f"PRAGMA user_version = {FORMAT_VERSION}",
+    "CREATE TABLE records (id INTEGER PRIMARY KEY, key BLOB, about TEXT, checksum INTEGER, "
+    "measures BLOB)",
+    "CREATE INDEX by_key ON records (key)",
+    "CREATE TABLE notes (name TEXT PRIMARY KEY, value TEXT, checksum INTEGER)",
+)
 
 
-def store_path(table: Path) -> Path:
-    return table.with_name(table.name + ".resume")
+class Notes(TypedDict, total=False):
+    provenance: Provenance  # Of the last run.
+    layouts: list[list[str]]
+    table: str  # The digest of the finished table, if all its rows have records.
+    is_running: bool  # Still true after a run that crashed or was killed.
+
+
+class Damaged(Exception):
+    pass
 
 
 class Store:
@@ -34,88 +52,163 @@ class Store:
 
     def __init__(self, database: sqlite3.Connection) -> None:
         self._database = database
+        self._committed = time.monotonic()
+        self._standing = array("q")
+        self._last_earlier = 0  # Later ids are this run's.
+        self.earlier_count = 0  # Of recordings.
+        self.notes = Notes()
+        self.was_cut_off = False  # Whether the last run crashed or was killed.
+        self.protects_rows = False  # Whether the records stand for a table that is to be kept.
 
-    def provenance(self) -> dict[str, Any]:
-        """Give the version, settings and inputs of the last run, if there was one."""
-        about = self._database.execute("SELECT provenance FROM about").fetchone()
-        return json.loads(about[0]) if about else {}
+    def verify(self) -> bool:
+        """Read the notes, drop whatever does not match its checksum, and tell whether all did."""
+        execute = self._database.execute
+        if execute("PRAGMA integrity_check(1)").fetchone() != ("ok",):
+            raise Damaged
+        for name, value, check in execute("SELECT * FROM notes").fetchall():
+            if checksum(str(name), str(value), b"") != check:
+                raise Damaged
+            self.notes = json.loads(value)
+        stored = execute("SELECT id, key, CAST(about AS BLOB), checksum, measures FROM records")
+        damaged = [(id,) for id, *fields in stored if not _is_intact(*fields)]
+        self._database.executemany("DELETE FROM records WHERE id = ?", damaged)
+        return not damaged
 
-    def begin(self, provenance: dict[str, Any]) -> None:
-        """Note a new run. Like `forget_rows`, it is undone unless a `commit` follows."""
-        self._database.execute("DELETE FROM about")
-        self._database.execute("INSERT INTO about VALUES (?)", [json.dumps(provenance)])
+    def begin(self, provenance: Provenance, names: Sequence[str]) -> None:
+        """Start a run, whose records have values of these `names`."""
+        self._add_layout(names)
+        self._note(self.notes | {"provenance": provenance, "is_running": True})
+        query = "SELECT coalesce(max(id), 0), count(DISTINCT key) FROM records"
+        self._last_earlier, self.earlier_count = self._database.execute(query).fetchone()
 
-    def is_empty(self) -> bool:
-        return self._database.execute("SELECT 1 FROM done").fetchone() is None
+    @property
+    def has_rows(self) -> bool:
+        return self._database.execute("SELECT 1 FROM records").fetchone() is not None
+
+    @property
+    def layouts(self) -> dict[int, Sequence[str]]:
+        """Give the names of the values in the records of earlier runs, by their layout's id."""
+        layouts = self.notes.get("layouts", ()) if self._last_earlier else ()
+        return {layout_id(tuple(names)): names for names in layouts}
 
     def forget_rows(self) -> None:
-        for table in ("done", "rows", "export_folders"):
-            self._database.execute(f"DELETE FROM {table}")
+        self._database.execute("DELETE FROM records")
+        self.notes["table"] = ""
 
-    def claim_folder(self, folder: str) -> bool:
-        """Note that these rows' exports go to a folder, and tell whether that is new."""
-        query = "INSERT OR IGNORE INTO export_folders VALUES (?)"
-        return self._database.execute(query, [json.dumps(folder)]).rowcount > 0
+    def all_keys(self) -> Iterator[str]:
+        return (_text(key) for (key,) in self._database.execute("SELECT DISTINCT key FROM records"))
 
-    def has(self, entry: Entry) -> bool:
-        query = "SELECT 1 FROM done WHERE key = ? AND stamp = ?"
-        return self._database.execute(query, (entry.key, entry.stamp)).fetchone() is not None
+    def find(self, key: str) -> Sequence[Record]:
+        query = "SELECT id, about, measures FROM records WHERE key = ? ORDER BY id"
+        return latest_whole(list(map(Record._make, self._database.execute(query, [_bytes(key)]))))
 
-    def rows(self, entry: Entry) -> Iterator[Row]:
-        query = f"SELECT fields, measures {_ROWS_OF_KEY} ORDER BY id"
-        for fields, measures in self._database.execute(query, [entry.key]):
-            yield Row(**json.loads(fields), values=measures)
+    def earlier(self, key: str) -> Sequence[Record]:
+        return self.find(key) if self._last_earlier else ()
 
-    def keeping(self, entry: Entry, rows: Iterable[Row]) -> Iterator[Row]:
-        """Pass rows on, storing them. A failure is not stored: its cause may be mended."""
-        if entry.stamp is None:
-            yield from rows
-            return
-        execute, first, last = self._database.execute, None, None
-        for row in rows:
-            if row.status != "ok":
-                yield row
-                return
-            fields = row._asdict()
-            measures = fields.pop("values")
-            last = execute("INSERT INTO rows VALUES (NULL, ?, ?)", (json.dumps(fields), measures))
-            first = first or last
-            yield row
-        if first and last:
-            done = entry.key, entry.stamp, first.lastrowid, last.lastrowid
-            execute(f"DELETE FROM rows WHERE id IN (SELECT id {_ROWS_OF_KEY})", [entry.key])
-            execute("INSERT OR REPLACE INTO done VALUES (?, ?, ?, ?)", done)
+    def adopt(self, key: str, rows: Iterable[Row], names: Sequence[str], stamp: str | None) -> None:
+        """Store rows that come from a table or from an earlier format."""
+        self._add_layout(names)
+        rows = list(rows)
+        for part, row in enumerate(rows):
+            origin = Origin(layout=layout_id(tuple(names)), stamp=stamp)
+            about = describe(part, [row], origin if part == len(rows) - 1 else None)
+            self._insert([(_bytes(key), about, checksum(key, about, row.values), row.values)])
+
+    def keep(self, done: Done) -> None:
+        values = done.rows.values
+        self._insert(
+            (_bytes(key), about, check, values[first:stop].data if stop > first else b"")
+            for key, about, check, first, stop in done.records
+        )
+        self._standing.extend(done.standing)
+        if time.monotonic() - self._committed > _COMMIT_S:
+            self.commit()
+
+    def unused(self) -> list[int]:
+        """Give the records of earlier runs that this one has had no use for."""
+        query = "SELECT id FROM records WHERE id <= ?"
+        ids = np.fromiter(
+            (id for (id,) in self._database.execute(query, [self._last_earlier])), int
+        )
+        return np.setdiff1d(ids, self._standing).tolist()
+
+    def undo(self) -> None:
+        self._database.execute("DELETE FROM records WHERE id > ?", [self._last_earlier])
+
+    def finish(self, table_digest: str) -> None:
+        """Keep just the rows of the table that has been written."""
+        self._database.executemany("DELETE FROM records WHERE id = ?", zip(self.unused()))
+        self._note(self.notes | {"table": table_digest})
+
+    def end(self) -> None:
+        self._note(self.notes | {"is_running": False})
 
     def commit(self) -> None:
         self._database.commit()
+        self._committed = time.monotonic()
+
+    def _insert(self, records: Iterable[tuple[bytes, str, int, bytes | memoryview]]) -> None:
+        self._database.executemany("INSERT INTO records VALUES (NULL, ?, ?, ?, ?)", records)
+
+    def _add_layout(self, names: Sequence[str]) -> None:
+        if list(names) not in self.notes.setdefault("layouts", []):
+            self.notes["layouts"].append(list(names))
+
+    def _note(self, notes: Notes) -> None:
+        self.notes, text = notes, json.dumps(notes)
+        self._database.execute("DELETE FROM notes")
+        self._database.execute(
+            "INSERT INTO notes VALUES ('run', ?, ?)", (text, checksum("run", text, b""))
+        )
+        self.commit()
 
 
 @contextmanager
-def open_store(path: Path) -> Iterator[Store]:
-    """Open or create a store, and keep other runs out of it."""
+def connect(path: Path) -> Iterator[sqlite3.Connection]:
+    """Open or create the file, and keep other runs out of it."""
     try:
         with closing(sqlite3.connect(path, timeout=0, check_same_thread=False)) as database:
-            _prepare(database, path)
-            yield Store(database)
-    except sqlite3.Error as error:
-        if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_BUSY:
-            raise OSError(f"another run is writing {path.with_suffix('')}") from None
-        if isinstance(error, sqlite3.OperationalError):
-            raise OSError(f"cannot write {path} ({error}); mend that and rerun to resume") from None
-        raise ValueError(f"{path} is damaged ({error}); delete it, and add --overwrite") from None
+            yield database
+    except sqlite3.OperationalError as error:
+        if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:
+            raise OSError(
+                f"another run is writing {path.parent / path.stem.removeprefix('.')}"
+            ) from None
+        raise OSError(f"cannot write {path} ({error}); mend that and rerun to resume") from None
 
 
-def _prepare(database: sqlite3.Connection, path: Path) -> None:
+def prepare(database: sqlite3.Connection, path: Path) -> int:
+    """Take the lock, and give the format's version. A new file gets the present one."""
     # Held exclusively, the log needs no shared memory, which network file systems lack.
     database.execute("PRAGMA locking_mode = EXCLUSIVE")
+    database.execute("PRAGMA page_size = 16384")
     application, version, tables = (
         database.execute(f"PRAGMA {name}").fetchone()[0]
         for name in ("application_id", "user_version", "schema_version")
     )
-    if tables and application != _APPLICATION_ID:
-        raise FileExistsError(f"{path} was not written by fastvoice: choose another output name")
+    if tables and (application != _APPLICATION_ID or not 1 <= version <= FORMAT_VERSION + 1):
+        raise Damaged
     if version > FORMAT_VERSION:
         raise ValueError(f"{path} was written by a later release: upgrade fastvoice, or delete it")
     database.execute("PRAGMA journal_mode = WAL")
     database.execute("PRAGMA synchronous = NORMAL")
-    database.executescript("BEGIN EXCLUSIVE; COMMIT;" if tables else _SCHEMA)
+    database.execute("BEGIN EXCLUSIVE")
+    if version < FORMAT_VERSION:
+        for statement in _SCHEMA:
+            database.execute(statement)
+    return version or FORMAT_VERSION
+
+
+def _is_intact(key: object, about: object, check: object, measures: object) -> bool:
+    if not (isinstance(key, bytes) and isinstance(about, bytes) and isinstance(measures, bytes)):
+        return False
+    return checksum(_text(key), about.decode(errors="replace"), measures) == check
+
+
+def _bytes(key: str) -> bytes:
+    """A file's name need not be valid Unicode."""
+    return key.encode(errors="surrogateescape")
+
+
+def _text(key: bytes) -> str:
+    return key.decode(errors="surrogateescape")

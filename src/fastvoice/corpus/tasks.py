@@ -1,108 +1,57 @@
-"""From a listing to tasks: where each recording, its TextGrid and its exports are."""
+"""From a listing to tasks: each recording's earlier rows, its TextGrid and its exports' name."""
 
-import json
+import hashlib
 import os
 import posixpath
-import stat
-import unicodedata
+import re
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
 
-from fastvoice.corpus.listing import STDIN, Listing
+from fastvoice.corpus.keys import Keys
+from fastvoice.corpus.listing import Listing, Recording
+from fastvoice.corpus.options import PathLike
 from fastvoice.corpus.plan import Plan, Task
+from fastvoice.corpus.remote import is_url
+from fastvoice.corpus.sources import STDIN
+from fastvoice.corpus.store import Store
 
 _TEXTGRID_SUFFIXES = (".TextGrid", ".textgrid", ".Textgrid")
-_USUAL_BYTES_PER_S = 32_000
 
 
-class Entry(NamedTuple):
-    """A task, with what tells whether it has been done before."""
+class Companions:
+    """Names the files that go with each recording: its TextGrid and its exports."""
 
-    position: int  # In the listing.
-    task: Task
-    key: str
-    stamp: str | None  # Changes with the file; None for what cannot be read twice.
-    size: int  # In bytes: a guide to how much work it is.
-
-
-def file_stamp(status: os.stat_result) -> str:
-    # Copying tools restore a file's modification time, but cannot restore its change time.
-    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
-
-
-def relative_to(path: str | Path, folder: str | Path) -> str:
-    """Spell a path from a folder, so that it holds when the two move together."""
-    real, base = Path(path).resolve(), Path(folder).resolve()
-    return Path(os.path.relpath(real, base) if real.drive == base.drive else real).as_posix()
-
-
-class Tasks:
-    """The entries of a listing, made one at a time. Their keys hold if all moves with `home`."""
-
-    def __init__(
-        self, listing: Listing, plan: Plan, textgrids: str | os.PathLike[str] | None, home: Path
-    ) -> None:
-        self._listing = listing
-        self.root = Path(listing.root).absolute().as_posix()
-        folders = self.root, plan.frames_folder, plan.segments_folder
-        self._places = [folder and relative_to(folder, home) for folder in folders]
-        self._needs_grids = plan.speech_tier is not None or plan.interval_tier is not None
-        self._exports = bool(plan.frames_folder or plan.segments_folder)
+    def __init__(self, listing: Listing, plan: Plan, textgrids: PathLike | None) -> None:
+        self._root = Path("" if is_url(listing.root) else listing.root).absolute().as_posix()
+        self.needs_grids = plan.speech_tier is not None or plan.interval_tier is not None
+        self.exports = bool(plan.frames or plan.segments)
         self._grids = None if textgrids is None else Path(textgrids).absolute()
-        if self._grids:
-            if not self._needs_grids:
-                raise ValueError("TextGrids need a tier: name a speech tier or an interval tier")
-            if not self._grids.exists():
-                raise FileNotFoundError(f"no such file or folder: {textgrids}")
-            if self._grids.is_file() and len(set(listing.paths)) > 1:
-                raise ValueError(f"{textgrids} can describe one recording only: name a folder")
-        if plan.each_channel and STDIN in listing.paths:
-            raise ValueError("a pipe is read once, so it cannot give a row for each channel")
-        if self._grids or self._exports:
-            files = {os.path.normpath(self._file(path)) for path in listing.paths if path}
-            self._common = os.path.commonpath({Path(file).parent for file in files} or ["."])
-            self._stems = Counter(Path(file).stem for file in files)
+        if self._grids and not self.needs_grids:
+            raise ValueError("TextGrids need a tier: name a speech tier or an interval tier")
+        if self._grids and not self._grids.exists():
+            raise FileNotFoundError(f"no such file or folder: {textgrids}")
+        is_listed = (self._grids or self.exports) and listing.count is not None
+        files = (
+            {self._file(one.path) for one in listing.recordings() if one.path}
+            if is_listed
+            else set()
+        )
+        if self._grids and self._grids.is_file() and len(files) > 1:
+            raise ValueError(f"{textgrids} can describe one recording only: name a folder")
+        self._common = os.path.commonpath({Path(file).parent for file in files} or [self._root])
+        self._stems = Counter(Path(file).stem for file in files)
 
-    def __iter__(self) -> Iterator[Entry]:
-        starts, ends = (self._listing.columns.get(name) for name in ("start", "end"))
-        exported: set[str] = set()
-        for position, path in enumerate(self._listing.paths):
-            file, status = _locate(self._file(path)) if path not in ("", STDIN) else (path, None)
-            start = float(starts.cell(position) or 0) if starts else 0.0
-            end = ends.cell(position) if ends else None
-            task = Task(file, start, None if end is None else float(end))
-            stamp = file_stamp(status) if status and stat.S_ISREG(status.st_mode) else None
-            if self._needs_grids and path:
-                task = task._replace(textgrid=self._textgrid(path))
-                grid_status = _locate(str(task.textgrid))[1]
-                stamp = stamp and grid_status and f"{stamp} {file_stamp(grid_status)}"
-            if self._exports and path and (name := self._export_name(path, task)) not in exported:
-                exported.add(name)
-                task = task._replace(export_name=name)
-            key = json.dumps([*self._places, path, task.start, task.end, task.export_name])
-            size = status.st_size if status else 0
-            if task.end is not None:
-                size = round(min(size, (task.end - start) * _USUAL_BYTES_PER_S))
-            yield Entry(position, task, key, stamp, size)
+    def export_name(self, recording: Recording) -> str:
+        name = self._name(recording.path).as_posix()
+        if recording.start or recording.end:
+            name += f".{recording.start}-{recording.end or 'end'}"
+        own = [f"{setting}{value:g}" for setting, value in recording.settings]
+        talker = [re.sub(r"[^\w-]", "_", recording.cells[0])] if recording.turns else []
+        return ".".join([name, *talker, *own])
 
-    def _file(self, path: str) -> str:
-        return posixpath.join(self.root, path) if not os.path.isabs(path) else path  # noqa: PTH117
-
-    def _name(self, path: str) -> Path:
-        """Give the shortest name that keeps equal file names in different folders apart."""
-        if path == STDIN:
-            return Path("stdin")
-        return Path(os.path.normpath(self._file(path))).relative_to(self._common)
-
-    def _export_name(self, path: str, task: Task) -> str:
-        name = self._name(path).as_posix()
-        if task.start or task.end:
-            name += f".{task.start}-{task.end or 'end'}"
-        return name
-
-    def _textgrid(self, path: str) -> str:
+    def textgrid(self, path: str) -> str:
         if self._grids is None:
             places = [Path(self._file(path))]
         elif self._grids.is_file():
@@ -114,15 +63,62 @@ class Tasks:
                 places.append(self._grids / name.name)
         candidates = [place.with_suffix(end) for place in places for end in _TEXTGRID_SUFFIXES]
         candidates.append(Path(f"{places[0]}.segments.TextGrid"))
-        return str(next(filter(Path.is_file, candidates), candidates[0]))
+        return str(next(filter(os.path.isfile, candidates), candidates[0]))
+
+    def _file(self, path: str) -> str:
+        local = re.sub(r"[:?]", "_", path.partition("://")[2]) if is_url(path) else path
+        return os.path.normpath(posixpath.join(self._root, "stdin" if path == STDIN else local))
+
+    def _name(self, path: str) -> Path:
+        """Give the shortest name that keeps equal file names in different folders apart."""
+        file = Path(self._file(path))
+        return file.relative_to(
+            self._common if file.parent.is_relative_to(self._common) else file.anchor
+        )
 
 
-def _locate(file: str) -> tuple[str, os.stat_result | None]:
-    # macOS spells an accent as two characters in file names, and spreadsheets as one.
-    forms = () if file.isascii() else ("NFC", "NFD")
-    for spelling in (file, *(unicodedata.normalize(form, file) for form in forms)):  # type: ignore[arg-type]
-        try:
-            return spelling, os.stat(spelling)  # noqa: PTH116
-        except (OSError, ValueError):
-            continue
-    return file, None
+def tasks_of(
+    listing: Listing, companions: Companions, keys: Keys, store: Store | None
+) -> Iterator[Task]:
+    exported: set[str] = set()
+    for recording in map(Recording.loaded, listing.recordings()):
+        key = keys.of(recording.path, recording.cells) if store else ""
+        task = Task(recording, key, store.earlier(key) if store else ())
+        if companions.needs_grids and recording.path:
+            task = task._replace(textgrid=companions.textgrid(recording.path))
+        if companions.exports and recording.path:
+            name = companions.export_name(recording)
+            task = task._replace(export_name=None if name in exported else name)
+            exported.add(name)
+        yield task
+
+
+def shard_of(listing: Listing, number: int, shards: int) -> tuple[Listing, int, str]:
+    """Take one of equal, consecutive shares. Also give its start, and a digest of the whole."""
+    if listing.count is None:
+        raise ValueError(
+            "an iterator cannot be shared out, since its length is unknown: pass a list"
+        )
+    digest, listed, remembered = hashlib.sha256(), 0, 0
+    for one in listing.recordings():
+        remembered += one.is_remembered
+        if not one.is_remembered:
+            listed += 1
+            described = "\0".join([posixpath.basename(one.path), *one.cells, ""])
+            digest.update(described.encode(errors="backslashreplace"))
+    share = range((number - 1) * listed // shards, number * listed // shards)
+
+    def recordings() -> Iterator[Recording]:
+        position = 0
+        for one in listing.recordings():
+            if one.is_remembered or position in share:
+                yield one
+            elif position >= share.stop and not remembered:
+                return
+            position += not one.is_remembered
+
+    return (
+        replace(listing, recordings=recordings, count=len(share) + remembered),
+        share.start,
+        digest.hexdigest(),
+    )

@@ -1,33 +1,39 @@
 """Voice measures as a step of a scikit-learn pipeline."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import fields
 from functools import partial
-from typing import Any, Literal, Self
+from typing import Literal, Self, get_args
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils import Tags
 
-from fastvoice.corpus.scheduling import job_count
+from fastvoice.corpus.executors import job_count
+from fastvoice.corpus.inputs.datasets import list_frame, source_of
+from fastvoice.corpus.listing import Recording
+from fastvoice.corpus.shelf import Shelf
 from fastvoice.engine.extraction import measure
 from fastvoice.errors import unknown_name
+from fastvoice.features.base import Role
 from fastvoice.features.catalogue import catalogue
-from fastvoice.settings import DEFAULT_SETS, Settings
+from fastvoice.options import takes_options, with_descriptions
+from fastvoice.settings import DEFAULT_SETS, Features, NoiseRule, Settings
 from fastvoice.tables import recordings_root
 
-_ROLES = ("voice", "amount", "recording")
 _ON_ERROR = ("raise", "nan")
 
 
 class VoiceFeatures(TransformerMixin, BaseEstimator):
     """Turn recordings into a DataFrame of measures, NaN where undefined. It learns nothing.
 
-    `X` holds paths, arrays or `(array, sample_rate)` pairs, or is a DataFrame with a `path`
-    column, whose `start` and `end` then apply.
+    `X` holds paths, arrays, `(array, sample_rate)` pairs or whatever else `extract` takes. Or it
+    is a DataFrame with a `path` column, whose excerpts and settings apply as a manifest's do.
 
     Parameters
     ----------
@@ -40,13 +46,21 @@ class VoiceFeatures(TransformerMixin, BaseEstimator):
         What an unreadable recording gives.
     n_jobs : int, optional
         The number of threads: one by default, and -1 for all cores.
+    **options
 
-    The other parameters are those of `Settings`.
+    Examples
+    --------
+    >>> takes = [simulate.vowel(seed=seed).samples for seed in range(3)]
+    >>> fv.VoiceFeatures(sample_rate=16000).fit_transform(takes).columns.tolist()
+    ['voiced_ratio', 'rpde', 'dfa_alpha', 'dfa_logistic']
     """
 
+    __doc__ = with_descriptions(__doc__, [Settings])
+
+    @takes_options()
     def __init__(
         self,
-        features: str | Iterable[str] = DEFAULT_SETS,
+        features: Features = DEFAULT_SETS,
         *,
         sample_rate: int | None = None,
         roles: str | Iterable[str] = ("voice",),
@@ -58,9 +72,9 @@ class VoiceFeatures(TransformerMixin, BaseEstimator):
         channel: int | None = Settings.channel,
         band: tuple[float, float] | None = Settings.band,
         enhance: bool = Settings.enhance,
-        noise: Literal["quietest", "first"] = Settings.noise,
+        noise: NoiseRule = Settings.noise,
         formant_ceiling: float = Settings.formant_ceiling,
-        cpps: bool = True,
+        cpps: bool = Settings.cpps,
     ) -> None:
         self.features = features
         self.sample_rate = sample_rate
@@ -77,31 +91,31 @@ class VoiceFeatures(TransformerMixin, BaseEstimator):
         self.formant_ceiling = formant_ceiling
         self.cpps = cpps
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(self, X: Iterable[object], y: object = None) -> Self:
         """Check the parameters."""
         self._settings()
         self.feature_names_out_ = self.get_feature_names_out()
         return self
 
-    def transform(self, X: Any) -> pd.DataFrame:
+    def transform(self, X: Iterable[object]) -> pd.DataFrame:
         names = self.get_feature_names_out().tolist()
         row = partial(self._row, self._settings(), names)
         pool = ThreadPoolExecutor(job_count(self.n_jobs or 1))
         try:
-            rows = list(pool.map(row, _recordings(X)))
+            rows = list(pool.map(row, self._recordings(X)))
         finally:
             pool.shutdown(cancel_futures=True)
         index = X.index if isinstance(X, pd.Series | pd.DataFrame) else None
         return pd.DataFrame(np.reshape(rows, (len(rows), len(names))), index, names)
 
-    def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
+    def get_feature_names_out(self, input_features: object = None) -> NDArray[np.object_]:
         roles = [self.roles] if isinstance(self.roles, str) else list(self.roles)
-        for role in set(roles) - set(_ROLES):
-            raise unknown_name("role", role, _ROLES)
+        for role in set(roles) - set(get_args(Role)):
+            raise unknown_name("role", role, get_args(Role))
         columns = catalogue(self.features).values()
         return np.array([column.name for column in columns if column.role in roles], dtype=object)
 
-    def __sklearn_tags__(self) -> Any:
+    def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.requires_fit = False
         tags.input_tags.string = tags.input_tags.one_d_array = True
@@ -112,38 +126,39 @@ class VoiceFeatures(TransformerMixin, BaseEstimator):
             raise unknown_name("on_error", self.on_error, _ON_ERROR)
         return Settings.of(**{field.name: getattr(self, field.name) for field in fields(Settings)})
 
-    def _row(self, settings: Settings, names: list[str], part: tuple[Any, ...]) -> NDArray[Any]:
-        position, source, start, end = part
-        is_path = isinstance(source, str | os.PathLike)
-        rate = None if is_path else self.sample_rate
-        if isinstance(source, tuple) and len(source) == 2:
-            source, rate = source
-        elif not is_path and rate is None:
-            raise ValueError("arrays need a rate: set sample_rate, or pass (array, rate) pairs")
+    def _row(
+        self, settings: Settings, names: list[str], recording: Recording
+    ) -> NDArray[np.float64]:
         try:
-            (result,) = measure(source, rate, settings, start=start, end=end)
+            with closing(Shelf()) as shelf, shelf.open(recording) as audio:
+                audio.is_digesting = False
+                own = recording.with_own(settings)
+                (result,) = measure(audio, None, own, start=recording.start, end=recording.end)
         except (ValueError, OSError) as error:
             if self.on_error == "nan":
                 return np.full(len(names), np.nan)
-            raise ValueError(f"{source if is_path else f'row {position}'}: {error}") from error
+            raise ValueError(f"{recording.path}: {error}") from error
         return np.array([result[name] for name in names])
 
-
-def _recordings(X: Any) -> list[tuple[int, Any, float, float | None]]:
-    """Give each recording's position, source, start and end."""
-    if isinstance(X, str | os.PathLike):
-        raise ValueError(f"X must hold recordings, one a row: pass [{X!r}]")
-    if isinstance(X, np.ndarray) and X.dtype.kind in "OU" and X.shape[1:] == (1,):
-        X = X[:, 0]
-    if not isinstance(X, pd.DataFrame):
-        return [(position, source, 0.0, None) for position, source in enumerate(X)]
-    if "path" not in X and X.shape[1] != 1:
-        raise ValueError("a DataFrame of recordings needs a column named path, or just one column")
-    times = X.reindex(columns=["start", "end"]).astype(float).fillna(0).to_numpy().tolist()
-    root = recordings_root(X)
-    cells = X["path"] if "path" in X else X.iloc[:, 0]
-    sources = [root / cell if isinstance(cell, str) else cell for cell in cells]
-    return [
-        (position, source, start, end or None)
-        for position, (source, (start, end)) in enumerate(zip(sources, times, strict=True))
-    ]
+    def _recordings(self, X: Iterable[object]) -> Iterator[Recording]:
+        if isinstance(X, str | os.PathLike):
+            raise ValueError(f"X must hold recordings, one a row: pass [{X!r}]")
+        if isinstance(X, np.ndarray) and X.dtype.kind in "OU" and X.shape[1:] == (1,):
+            X = X[:, 0]
+        home = "."
+        if isinstance(X, pd.DataFrame) and X.shape[1] == 1:
+            X, home = X.iloc[:, 0], recordings_root(X).as_posix()
+        elif isinstance(X, pd.DataFrame):
+            yield from (one.loaded() for one in list_frame(X, None).recordings()) if len(X) else ()
+            return
+        for position, item in enumerate(X):
+            is_path = isinstance(item, str | os.PathLike)
+            if isinstance(item, np.ndarray | list) or hasattr(item, "detach"):
+                if self.sample_rate is None:
+                    raise ValueError(
+                        "arrays need a rate: set sample_rate, or pass (array, rate) pairs"
+                    )
+                item = item, self.sample_rate
+            yield Recording(
+                str(item) if is_path else f"row {position}", source_of(item, home, copies=False)
+            )

@@ -1,114 +1,165 @@
-"""What a worker does: tasks in, rows out. It runs in a thread, a process or on a cluster."""
+"""What a worker does: tasks in, and rows out, ready to be written.
 
-import errno
-import struct
-from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import CancelledError
-from contextlib import ExitStack
-from dataclasses import replace
+It runs in a thread, a process or on a cluster, and leaves the main process almost nothing to do.
+"""
+
+import time
+from collections.abc import Callable, Generator, Iterable, Sequence
+from contextlib import closing
+from operator import attrgetter
 from threading import Event
+from typing import NamedTuple
 
-from fastvoice import __version__
-from fastvoice.audio.reader import open_audio
-from fastvoice.corpus.exports import OnFrames, export_paths, frames_export, segments_export
-from fastvoice.corpus.plan import Plan, Row, Task
-from fastvoice.corpus.textgrids import read_tier
-from fastvoice.dsp.frames import Frames
-from fastvoice.engine.extraction import measure
-from fastvoice.engine.result import Result
-from fastvoice.engine.spans import Span, sliding
-from fastvoice.settings import Settings
+import numpy as np
 
-_DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+from fastvoice.corpus.counts import Counts
+from fastvoice.corpus.measuring import Ending, Measurer
+from fastvoice.corpus.plan import Plan, Task
+from fastvoice.corpus.records import Origin, Row, checksum, describe
+from fastvoice.corpus.sources import Fault
+from fastvoice.tables.values import Cell
+from fastvoice.tables.writing import Rows, rows_text
 
-
-def run_batch(plan: Plan, tasks: Sequence[Task], stop: Event | None = None) -> list[list[Row]]:
-    if plan.version != __version__:
-        raise ValueError(f"a worker has fastvoice {__version__}; install {plan.version} on each")
-    return [list(run_task(plan, task, stop)) for task in tasks]
+BATCH_S = 0.25  # The work that a batch should hold.
+_PATIENCE_S = 4 * BATCH_S  # After this, the rest of a batch goes back to be shared out.
+_RECORD_ROWS = 1000
 
 
-def run_task(plan: Plan, task: Task, stop: Event | None = None) -> Iterator[Row]:
-    """Yield at least one row. A fault ends them with a failed row, unless it would recur."""
-    try:
-        if not task.file:
-            raise ValueError("this row of the manifest names no file")
-        for settings in _settings_per_channel(plan, task):
-            yield from _rows(plan, task, settings, stop)
-    except CancelledError:
-        raise
-    except OSError as error:
-        if error.errno in _DISK_FULL:
-            raise
-        yield Row("failed", f"{error.strerror}: {error.filename}" if error.filename else str(error))
-    except (ValueError, ImportError) as error:
-        yield Row("failed", str(error))
-    except Exception as error:  # One odd file must not cost a night's work.
-        yield Row("failed", f"unexpected {type(error).__name__}: {error}")
+class Done(NamedTuple):
+    """The rows of some consecutive tasks."""
+
+    rows: Rows
+    sizes: list[
+        int
+    ]  # Of each task, in rows. One that is still under way has not ended in `counts`.
+    counts: Counts
+    records: list[tuple[str, str, int, int, int]]  # Key, about, checksum, first row and row stop.
+    standing: list[int]  # The ids of the stored records that still hold.
+    seconds: float
 
 
-def _settings_per_channel(plan: Plan, task: Task) -> list[Settings]:
-    if not plan.each_channel:
-        return [plan.settings]
-    with open_audio(task.file) as audio:
-        return [replace(plan.settings, channel=n + 1) for n in range(audio.channels)]
+def run_batch(plan: Plan, tasks: Sequence[Task], stop: Event | None = None) -> Done:
+    """Do the first tasks, as many as there is time for."""
+    if plan.release != plan.own_release():
+        raise ValueError(f"a worker has fastvoice {plan.own_release()}; install {plan.release}")
+    gathering = Gathering(plan)
+    with closing(Measurer(plan, stop)) as measurer:
+        if any(task.recording.shares_a_pass for task in tasks):
+            steps = {at: list(measurer.rows(tasks[at])) for at in _by_source_and_start(tasks)}
+            for at, task in enumerate(tasks):
+                gathering.add(task, steps.pop(at))
+            return gathering.done()
+        for task in tasks:
+            gathering.add(task, measurer.rows(task))
+            if gathering.seconds > _PATIENCE_S:
+                break
+    return gathering.done()
 
 
-def _rows(plan: Plan, task: Task, settings: Settings, stop: Event | None) -> Iterator[Row]:
-    speech = None
-    if plan.speech_tier is not None:
-        speech = [span[:2] for span in read_tier(str(task.textgrid), plan.speech_tier)]
-    with ExitStack() as stack:
-        exports: list[OnFrames] = []
-        if task.export_name:
-            paths = export_paths(plan, task.export_name, settings.channel)
-            for path, export in zip(paths, (frames_export, segments_export), strict=True):
-                if path:
-                    exports.append(stack.enter_context(export(path)))
-
-        def on_frames(frames: Frames) -> None:
-            if stop and stop.is_set():  # Ctrl-C must not wait for the end of a ten-hour file.
-                raise CancelledError
-            for export in exports:
-                export(frames)
-
-        results = measure(
-            task.file,
-            None,
-            settings,
-            start=task.start,
-            end=task.end,
-            spans=_spans(plan, task),
-            speech=speech,
-            on_frames=on_frames,
-        )
-        for result in results:
-            yield _row(result)
+def run_live(
+    plan: Plan, tasks: Iterable[Task], keep: Callable[[Done], None]
+) -> Generator[Done, None, None]:
+    """Give each row as it is measured, however long or live its recording."""
+    with closing(Measurer(plan)) as measurer:
+        for task in tasks:
+            for part, step in enumerate(measurer.rows(task)):
+                gathering = Gathering(plan)
+                gathering.add(task, [step], part)
+                keep(done := gathering.done())
+                yield done
 
 
-def _spans(plan: Plan, task: Task) -> Iterable[Span] | None:
-    if plan.interval_tier is not None:
-        intervals = [
-            span
-            for span in read_tier(str(task.textgrid), plan.interval_tier)
-            if span.end_s > task.start and (task.end is None or span.start_s < task.end)
-        ]
-        if not intervals:
-            raise ValueError(f"the tier {plan.interval_tier!r} has no labelled interval")
-        return intervals
-    return sliding(plan.window, plan.hop) if plan.window else None
+def give_up(plan: Plan, task: Task, cause: str) -> Done:
+    """Fail a task without touching its audio. Rows of an earlier run still stay."""
+    return run_batch(plan, [task._replace(recording=task.recording._replace(source=Fault(cause)))])
 
 
-def _row(result: Result) -> Row:
-    return Row(
-        "ok",
-        result.message,
-        " ".join(result.flags),
-        result.duration_s,
-        result.sample_rate,
-        result.channel,
-        result.start_s,
-        result.end_s,
-        result.label or None,
-        struct.pack(f"<{len(result)}d", *result.values()),
-    )
+def _by_source_and_start(tasks: Sequence[Task]) -> list[int]:
+    firsts: dict[object, int] = {}
+    places = [
+        (firsts.setdefault(task.recording.source, at), task.recording.start, at)
+        for at, task in enumerate(tasks)
+    ]
+    return [at for _, _, at in sorted(places)]
+
+
+class Gathering:
+    def __init__(self, plan: Plan) -> None:
+        self._plan, self._began = plan, time.perf_counter()
+        self._shown, self._method = attrgetter(*plan.row_kinds()), str(plan.method())
+        self._undefined = np.full(len(plan.measures()), np.nan, "<f8").tobytes()
+        self._cells: list[tuple[Cell, ...]] = []
+        self._values = bytearray()
+        self._sizes: list[int] = []
+        self._counts = Counts()
+        self._records: list[tuple[str, str, int, int, int]] = []
+        self._standing: list[int] = []
+
+    @property
+    def seconds(self) -> float:
+        return time.perf_counter() - self._began
+
+    def add(self, task: Task, steps: Iterable[Row | Ending], part: int = 0) -> None:
+        """Take a task's steps, or those from the one numbered `part`."""
+        rows: list[Row] = []
+        ending = None
+        for step in steps:
+            if isinstance(step, Ending):
+                ending = step
+            else:
+                rows.append(step)
+        if self._plan.keeps_records and (ending is None or ending.origin):
+            self._record(task.key, rows, ending and ending.origin, part)
+        # A name that is not valid Unicode cannot be written to a table as it is.
+        path = _valid(task.recording.path)
+        for row in rows:
+            row = row if row.values else row._replace(message=_valid(row.message))
+            self._cells.append((path, *task.recording.cells, *self._shown(row), self._method))
+            self._values += row.values or self._undefined
+            self._count(path, row)
+        self._sizes.append(len(rows))
+        if ending:
+            self._end(path, task, ending)
+
+    def done(self) -> Done:
+        plan = self._plan
+        values = np.frombuffer(self._values, "<f8").reshape(-1, len(self._undefined) // 8)
+        rows = Rows(self._cells, values)
+        text = rows_text(rows, plan.delimiter) if plan.delimiter else None
+        rows = Rows(self._cells if plan.keeps_cells else (), values, text)
+        return Done(rows, self._sizes, self._counts, self._records, self._standing, self.seconds)
+
+    def _record(self, key: str, rows: list[Row], origin: Origin | None, first_part: int) -> None:
+        if any(row.status != "ok" for row in rows):
+            return  # A failure is not stored: its cause may be mended.
+        starts = range(0, max(len(rows), 1), _RECORD_ROWS)
+        for part, start in enumerate(starts, first_part):
+            some = rows[start : start + _RECORD_ROWS]
+            about = describe(part, some, origin if start == starts[-1] else None)
+            first = len(self._cells) + start
+            check = checksum(key, about, b"".join(row.values for row in some))
+            self._records.append((key, about, check, first, first + len(some)))
+
+    def _count(self, path: str, row: Row) -> None:
+        counts = self._counts
+        counts.rows += 1
+        counts.flags.update(row.flags.split())
+        if row.status == "failed":
+            counts.add(Counts(failed=1, failures=[(path, row.message)]))
+        elif row.message:
+            counts.incomplete_rows += 1
+
+    def _end(self, path: str, task: Task, ending: Ending) -> None:
+        counts = self._counts
+        counts.done += 1
+        counts.reused += ending.is_reused
+        counts.unchanged += ending.is_unchanged
+        counts.edited_exports += ending.edited_exports
+        if ending.doubt:
+            counts.add(Counts(unchecked=1, doubts=[(path, _valid(ending.doubt))]))
+        if ending.is_reused and not ending.origin:
+            self._standing += (record.id for record in task.stored)
+
+
+def _valid(text: str) -> str:
+    return text if text.isascii() else text.encode(errors="backslashreplace").decode()

@@ -4,7 +4,6 @@ import os
 import warnings
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -14,6 +13,7 @@ from fastvoice.audio.reader import open_audio
 from fastvoice.dsp.enhancement.enhancer import Enhancer
 from fastvoice.engine.stream import blocks
 from fastvoice.options import takes_options
+from fastvoice.outputs import check_replaceable, writing
 from fastvoice.settings import NoiseRule
 
 NO_NOISE = "even the quietest frames are voiced or empty, so no noise was found and none removed"
@@ -64,8 +64,7 @@ def enhance(
     """
     if isinstance(x, str | os.PathLike):
         raise ValueError("enhance takes an array: read the file first, or run `fastvoice enhance`")
-    given = np.asarray(x)
-    samples, rate = as_samples(given), check_rate(sample_rate)
+    samples, rate = as_samples(x), check_rate(sample_rate)
     enhancers = [Enhancer(rate, noise) for _ in range(samples.shape[1])]
     enhanced, filled = np.empty(samples.shape, dtype=np.float32), 0
     for block in _enhanced(blocks(samples), enhancers):
@@ -73,7 +72,7 @@ def enhance(
         filled += len(block)
     if not any(enhancer.found_noise for enhancer in enhancers) and enhanced.any():
         warnings.warn(NO_NOISE, stacklevel=2)
-    return enhanced.reshape(given.shape)
+    return enhanced.reshape(np.shape(x))
 
 
 def enhance_file(source: str, output: Path, *, noise: str, overwrite: bool) -> list[str]:
@@ -82,22 +81,20 @@ def enhance_file(source: str, output: Path, *, noise: str, overwrite: bool) -> l
 
     suffix = output.suffix.lower()
     _check_output(source, output, overwrite)
-    with open_audio(source) as audio:
+    with open_audio(source) as audio, writing(output, overwrite=overwrite) as partial:
         if suffix == ".flac" and audio.channels > 8:
             raise ValueError(f".flac holds 8 channels, not {audio.channels}: write .wav")
         enhancers = [Enhancer(audio.sample_rate, noise) for _ in range(audio.channels)]
-        output.parent.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(prefix=".enhancing-", dir=output.parent) as folder:
-            partial = Path(folder, "audio" + suffix)
-            layout = audio.sample_rate, audio.channels, SUBTYPES[suffix]
-            try:
-                with soundfile.SoundFile(partial, "w", *layout) as file:
-                    for block in _enhanced(audio.blocks(), enhancers):
-                        _check_fit(block, file.frames, suffix)
-                        file.write(block)
-            except soundfile.LibsndfileError as error:
-                raise OSError(f"cannot write {output}: {error.error_string}") from error
-            partial.replace(output)
+        layout = audio.sample_rate, audio.channels, SUBTYPES[suffix]
+        try:
+            with soundfile.SoundFile(partial, "w", *layout, format=suffix[1:]) as file:
+                for block in _enhanced(audio.blocks(), enhancers):
+                    _check_fit(block, file.frames, suffix)
+                    file.write(block)
+        except soundfile.LibsndfileError as error:
+            raise OSError(f"cannot write {output}: {error.error_string}") from error
+        if suffix == ".wav":
+            _clear_timestamp(partial)
     cautions = [f"the input is flagged {flag}" for flag in audio.flags]
     return cautions if any(e.found_noise for e in enhancers) else [*cautions, NO_NOISE]
 
@@ -105,13 +102,19 @@ def enhance_file(source: str, output: Path, *, noise: str, overwrite: bool) -> l
 def _check_output(source: str, output: Path, overwrite: bool) -> None:
     if output.suffix.lower() not in SUBTYPES:
         raise ValueError(f"the output {output} must end in one of {', '.join(SUBTYPES)}")
-    if not output.exists():
-        return
     given = os.fstat(0) if source == "-" else Path(source).stat()
-    if os.path.samestat(given, output.stat()):
+    if output.exists() and os.path.samestat(given, output.stat()):
         raise ValueError(f"the output {output} is the input: give it another name")
-    if not overwrite:
-        raise FileExistsError(f"{output} exists: give another name, or --overwrite")
+    if source == "-" and not overwrite:  # A pipe that was refused at its end would be lost.
+        check_replaceable(output, None)
+
+
+def _clear_timestamp(path: Path) -> None:
+    """libsndfile dates a float WAV file's peak, so the same job would not write the same bytes."""
+    with path.open("r+b") as file:
+        if (chunk := file.read(256).find(b"PEAK")) >= 0:
+            file.seek(chunk + 12)
+            file.write(bytes(4))
 
 
 def _check_fit(block: NDArray[np.float32], written: int, suffix: str) -> None:

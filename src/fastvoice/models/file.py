@@ -1,14 +1,14 @@
 """A trained model, and its file: a NumPy archive of plain numbers with a JSON header."""
 
+import io
 import json
 import shlex
-import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
 from typing import Self
-from zipfile import BadZipFile, ZipFile
+from zipfile import ZipFile
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from fastvoice import __version__
 from fastvoice.features.catalogue import set_columns
 from fastvoice.models import stored
 from fastvoice.models.conditions import FIRST_SETS, TRANSITIONS, Band, Conditions
+from fastvoice.outputs import writing
 
 FORMAT, FORMAT_VERSION = "fastvoice-model", 2
 FILE_NAME = "model"
@@ -86,7 +87,11 @@ class Model:
             )
 
     def save(self, path: str | PathLike[str]) -> None:
-        """Write the model as plain arrays and JSON, with no pickle."""
+        """Write the model as plain arrays and JSON, with no pickle, replacing any file there."""
+        with writing(Path(path), overwrite=True) as partial:
+            partial.write_bytes(self.to_bytes())
+
+    def to_bytes(self) -> bytes:
         description, arrays = stored.pack(self.estimator)
         settings = self.conditions.settings
         header = {
@@ -108,8 +113,8 @@ class Model:
             "simulated": self.simulated,
         }
         text = np.frombuffer(json.dumps(header, allow_nan=False).encode(), np.uint8)
-        with Path(path).open("wb") as file:
-            np.savez_compressed(file, header=text, **arrays)  # type: ignore[arg-type]
+        np.savez_compressed(file := io.BytesIO(), header=text, **arrays)  # type: ignore[arg-type]
+        return file.getvalue()
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> Self:
@@ -117,17 +122,13 @@ class Model:
         path = Path(path)
         path = path / FILE_NAME if path.is_dir() else path
         try:
-            with ZipFile(path) as archive:
-                if sum(entry.file_size for entry in archive.infolist()) > LARGEST_BYTES:
-                    raise ValueError(f"it holds over {LARGEST_BYTES >> 20} MB")
+            _check_archive(path)
             with np.load(path, allow_pickle=False) as archive:
                 arrays = dict(archive)
             return cls._of(json.loads(bytes(arrays.pop("header").data)), arrays)
-        except (BadZipFile, NotImplementedError, EOFError, zlib.error, MemoryError):
-            cause = "it is damaged, or another kind of file"
         except KeyError as error:
             cause = f"it lacks {error}"
-        except (ValueError, TypeError, AttributeError) as error:
+        except (ValueError, TypeError, AttributeError, EOFError, MemoryError) as error:
             cause = str(error)
         raise ValueError(f"cannot use {path} as a fastvoice model: {cause}")
 
@@ -182,3 +183,18 @@ def _band(edges: list[float] | None) -> Band | None:
         return None
     low, high = map(stored.number, edges)
     return low, high
+
+
+def _check_archive(path: Path) -> None:
+    """Check sizes and checksums before any array is read."""
+    with path.open("rb") as file:
+        try:
+            archive = ZipFile(file)
+            is_small = sum(entry.file_size for entry in archive.infolist()) <= LARGEST_BYTES
+            is_intact = not is_small or archive.testzip() is None
+        except Exception:  # One flipped bit can make zipfile raise almost anything.
+            is_small, is_intact = True, False
+    if not is_intact:
+        raise ValueError("it is damaged, or another kind of file")
+    if not is_small:
+        raise ValueError(f"it is damaged, or holds over {LARGEST_BYTES >> 20} MB")

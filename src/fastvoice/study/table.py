@@ -18,8 +18,7 @@ from fastvoice.study.columns import FEWEST_OWN_COLUMNS, Sets
 from fastvoice.study.methods import row_conditions, table_conditions
 from fastvoice.tables import find_column, numeric_column, read_provenance, read_table
 from fastvoice.tables.headers import header_key
-from fastvoice.tables.reading import load_table
-from fastvoice.tables.table import to_frame
+from fastvoice.tables.reading import standardise
 
 _VISIT_COLUMNS = ("visit", "session")
 _ROW_COLUMNS = (
@@ -68,7 +67,7 @@ class FeatureTable:
         if isinstance(source, FeatureTable):
             return source
         if isinstance(source, pd.DataFrame):
-            frame, provenance = to_frame(load_table(source).columns), source.attrs.get("provenance")
+            frame, provenance = standardise(source), source.attrs.get("provenance")
         else:
             frame, provenance = read_table(source), read_provenance(source)
             name = Path(source).name

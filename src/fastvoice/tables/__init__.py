@@ -1,15 +1,6 @@
 """The one reader and writer of tables: manifests, speaker tables and feature tables."""
 
-from fastvoice.tables.headers import find_column
-from fastvoice.tables.provenance import read_provenance, recordings_root
-from fastvoice.tables.reading import numeric_column, read_table
-from fastvoice.tables.writing import write_table
+import lazy_loader
 
-__all__ = [
-    "find_column",
-    "numeric_column",
-    "read_provenance",
-    "read_table",
-    "recordings_root",
-    "write_table",
-]
+# Writing rows must not wait for pandas, which takes longer to load than a file to measure.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

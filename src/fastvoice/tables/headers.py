@@ -7,7 +7,10 @@ from fastvoice.errors import unknown_name
 
 # Each name with a meaning, then what may stand for it in a table that lacks it.
 _SYNONYMS = {
-    "path": ("filepath", "audiopath", "audiofile", "wavpath", "filename", "file", "audio", "wav"),
+    "path": (
+        *("filepath", "audiofilepath", "audiopath", "audiofile", "wavpath", "filename"),
+        *("file", "audio", "wav"),
+    ),
     "speaker": ("speakerid", "subject", "subjectid", "participant", "participantid", "patientid"),
     "sex": ("gender",),
     "age": ("ageyears",),
@@ -16,6 +19,7 @@ _SYNONYMS = {
     "start": (),
     "end": (),
 }
+COUNTERS = ("take", "session", "visit", "trial")  # Columns that number a speaker's recordings.
 
 
 def header_key(name: str) -> str:
@@ -49,7 +53,14 @@ def standard_names(names: Sequence[str], where: str) -> list[str]:
 
 
 def find_column(columns: Iterable[str], name: str) -> str:
-    """Give the column that a user means by `name`, whatever its case, spaces and underscores."""
+    """Give the column that a user means by `name`, whatever its case, spaces and underscores.
+
+    Examples
+    --------
+    >>> from fastvoice.tables import find_column
+    >>> find_column(["speaker", "UPDRS III"], "updrs_iii")
+    'UPDRS III'
+    """
     names = [str(column) for column in columns]
     if name in names:
         return name

@@ -1,75 +1,200 @@
 """Parquet files (the `parquet` extra)."""
 
 import json
-from collections.abc import Sequence
-from pathlib import Path
-from typing import IO, Any
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from types import ModuleType
+from typing import IO, TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
 
 from fastvoice.errors import import_extra
-from fastvoice.tables.provenance import PARQUET_KEY
-from fastvoice.tables.table import Cell, Kind, Series, frame_columns
+from fastvoice.tables.grid import File
+from fastvoice.tables.values import EMPTY_IS_TEXT, Cell, Kind
 
-_GROUP_CELLS = 1 << 18
+if TYPE_CHECKING:
+    import pandas as pd
+    import pyarrow as pa
+    from pyarrow.parquet import ParquetFile
+
+SIGNATURE = b"PAR1"
+_KEY = b"fastvoice"
+_AS_TYPED = {_KEY: b"as typed"}  # Marks a column of a manifest's text, which may be numbers.
+_GROUP_CELLS, _GROUP_ROWS = 1 << 22, 1 << 15
 
 
-def require() -> Any:
+def require() -> ModuleType:
     import_extra("pyarrow.parquet", "parquet", "a Parquet table")
     return import_extra("pyarrow", "parquet", "a Parquet table")
 
 
-def _open(path: Path) -> Any:
+def is_parquet(path: File) -> bool:
+    with path.open("rb") as file:
+        return file.read(4) == SIGNATURE
+
+
+@contextmanager
+def open_file(path: File) -> Iterator["ParquetFile"]:
     arrow = require()
     try:
-        return arrow.parquet.ParquetFile(path)
+        with path.open("rb") as file:
+            yield arrow.parquet.ParquetFile(file, buffer_size=1 << 20, pre_buffer=False)
     except arrow.ArrowException as error:
         raise ValueError(f"{path} is damaged or cut short: {error}") from None
 
 
-def read_metadata(path: Path) -> dict[bytes, bytes]:
-    with _open(path) as file:
-        return file.schema_arrow.metadata or {}
+def stored_provenance(path: File) -> bytes | None:
+    with open_file(path) as file:
+        return (file.schema_arrow.metadata or {}).get(_KEY)
 
 
-def read_columns(path: Path, max_cells: int) -> list[tuple[str, Series]]:
-    with _open(path) as file:
+def kinds_in(path: File) -> dict[str, Kind | None]:
+    """Give each column's kind, or None where only its text can tell."""
+    with open_file(path) as file:
+        schema = file.schema_arrow
+    return {
+        field.name: None if field.metadata == _AS_TYPED else _kind(field.type)
+        for field in schema
+        if not field.name.startswith("__index_level_")
+    }
+
+
+def _kind(stored: "pa.DataType") -> Kind:
+    types = require().types
+    return (
+        "integer" if types.is_integer(stored) else "number" if types.is_floating(stored) else "text"
+    )
+
+
+def read(path: File, max_cells: int) -> "pd.DataFrame":
+    with open_file(path) as file:
         if file.metadata.num_rows * file.metadata.num_columns > max_cells:
             raise ValueError(f"{path} has over {max_cells:,} cells: split it")
-        return frame_columns(file.read().to_pandas())
+        return file.read().to_pandas(integer_object_nulls=True)
+
+
+def frames(path: File, names: Collection[str]) -> Iterator["pd.DataFrame"]:
+    with open_file(path) as file:
+        rows = max(256, (1 << 16) // max(1, len(names)))
+        for batch in file.iter_batches(rows, columns=list(names), use_threads=False):
+            yield batch.select(list(names)).to_pandas(
+                integer_object_nulls=True, ignore_metadata=True
+            )
+
+
+def audio_column(path: File) -> str | None:
+    """Find the first column of whole files: bytes, alone or beside a path."""
+    types = require().types
+
+    def is_bytes(stored: "pa.DataType") -> bool:
+        return (
+            types.is_binary(stored) or types.is_large_binary(stored) or types.is_binary_view(stored)
+        )
+
+    with open_file(path) as file:
+        found = [
+            field.name
+            for field in file.schema_arrow
+            if is_bytes(field.type)
+            or (types.is_struct(field.type) and any(one.name == "bytes" for one in field.type))
+        ]
+    return "audio" if "audio" in found else next(iter(found), None)
+
+
+def frames_with_names(
+    path: File, names: Collection[str], audio: str
+) -> Iterator[tuple["pd.DataFrame", list[str | None]]]:
+    """Yield the columns `names`, with the path that stands beside each row's audio, if one does."""
+    with open_file(path) as file:
+        stored = file.schema_arrow.field(audio).type
+        is_named = any(stored.field(i).name == "path" for i in range(stored.num_fields))
+        columns = [*names, *[f"{audio}.path"] * is_named]
+        for batch in file.iter_batches(4096, columns=columns, use_threads=False):
+            frame = batch.select(list(names)).to_pandas(
+                integer_object_nulls=True, ignore_metadata=True
+            )
+            paths = batch[audio].field("path").to_pylist() if is_named else [None] * batch.num_rows
+            yield frame.reindex(range(batch.num_rows)), paths
+
+
+def cells(path: File, name: str) -> Iterator[object]:
+    """Yield one column's cells, a few at a time since each may be a whole recording."""
+    with open_file(path) as file:
+        for batch in file.iter_batches(8, columns=[name], use_threads=False):
+            yield from batch[name].to_pylist()
 
 
 class ParquetRows:
-    """Writes rows in groups of a fixed size, so that equal tables are equal files."""
+    """Writes rows in groups of a fixed size, so that equal tables are equal files.
+
+    The last `measures` columns arrive as an array. The columns `as_typed` are stored as text.
+    """
 
     def __init__(
-        self, file: IO[bytes], kinds: dict[str, Kind], provenance: dict[str, Any] | None
+        self,
+        file: IO[bytes],
+        kinds: Mapping[str, Kind],
+        as_typed: Collection[str],
+        measures: int,
+        provenance: Mapping[str, object] | None,
     ) -> None:
         self._arrow = arrow = require()
         types = {"text": arrow.string(), "integer": arrow.int64(), "number": arrow.float64()}
-        self._schema = arrow.schema(
-            [(name, types[kind]) for name, kind in kinds.items()],
-            {PARQUET_KEY: json.dumps(provenance)} if provenance else None,
+        fields = [
+            arrow.field(name, arrow.string(), metadata=_AS_TYPED)
+            if name in as_typed
+            else arrow.field(name, types[kind])
+            for name, kind in kinds.items()
+        ]
+        self._schema = arrow.schema(fields, {_KEY: json.dumps(provenance)} if provenance else None)
+        described = list(kinds)[: len(kinds) - measures]
+        # Measures neither repeat nor compress, and nobody filters on them.
+        self._writer = arrow.parquet.ParquetWriter(
+            file,
+            self._schema,
+            use_dictionary=described,
+            write_statistics=described,
+            compression={name: "snappy" if name in described else "none" for name in kinds},
         )
-        texts = [name for name, kind in kinds.items() if kind == "text"]
-        self._writer = arrow.parquet.ParquetWriter(file, self._schema, use_dictionary=texts)
-        self._rows: list[Sequence[Cell]] = []
-        self._group_rows = max(1024, _GROUP_CELLS // max(1, len(kinds)))
+        self._group_rows = min(_GROUP_ROWS, _GROUP_CELLS // max(1, len(kinds)))
+        self._cells: list[Sequence[Cell]] = []
+        self._values = np.empty((measures, self._group_rows))
 
-    def write(self, row: Sequence[Cell]) -> None:
-        self._rows.append(row)
-        if len(self._rows) >= self._group_rows:
-            self._write_group()
+    def write(self, cells: Sequence[Sequence[Cell]], values: NDArray[np.float64]) -> None:
+        while cells:
+            held = len(self._cells)
+            taken = min(len(cells), self._group_rows - held)
+            self._cells += cells[:taken]
+            self._values[:, held : held + taken] = values[:taken].T
+            cells, values = cells[taken:], values[taken:]
+            if len(self._cells) == self._group_rows:
+                self._write_group()
 
     def finish(self) -> None:
-        if self._rows:
+        if self._cells:
             self._write_group()
         self._writer.close()
 
     def abandon(self) -> None:
-        # Without its footer, an unfinished file cannot pass for a whole one.
-        self._writer.is_open = False
+        self._writer.close()
 
     def _write_group(self) -> None:
-        columns = zip(zip(*self._rows, strict=True), self._schema.types, strict=True)
-        arrays = [self._arrow.array(cells, kind, from_pandas=True) for cells, kind in columns]
-        self._writer.write_table(self._arrow.table(arrays, schema=self._schema))
-        self._rows = []
+        columns = zip(zip(*self._cells, strict=True), self._schema, strict=False)
+        arrays = [self._array(cells, field) for cells, field in columns]
+        arrays += map(self._numbers, self._values[:, : len(self._cells)])
+        self._writer.write_table(self._arrow.Table.from_arrays(arrays, schema=self._schema))
+        self._cells = []
+
+    def _array(self, cells: Sequence[Cell], field: "pa.Field") -> "pa.Array":
+        """Convert cells, which may be the plain text of numbers."""
+        empty = "" if field.name in EMPTY_IS_TEXT else None
+        texts = [empty if cell is None or cell == "" else str(cell) for cell in cells]
+        return self._arrow.array(texts, self._arrow.string()).cast(field.type)
+
+    def _numbers(self, values: NDArray[np.float64]) -> "pa.Array":
+        """Wrap values without a copy, with NaN as null."""
+        buffers = np.packbits(values == values, bitorder="little"), values
+        return self._arrow.Array.from_buffers(
+            self._arrow.float64(), len(values), list(map(self._arrow.py_buffer, buffers))
+        )

@@ -1,55 +1,81 @@
-"""Writing tables row by row, so that a file of the final name is always whole."""
+"""Writing tables part by part, so that a file of the final name is always whole."""
 
-import csv
-import hashlib
 import json
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+import re
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any
+from typing import IO, TYPE_CHECKING, NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
+from fastvoice.outputs import check_not_input, file_digest, partial_path
 from fastvoice.tables import parquet
-from fastvoice.tables.provenance import FORMAT_VERSION, partial_path, sidecar_path
-from fastvoice.tables.table import Cell, Kind, frame_columns
-from fastvoice.tables.values import escape
+from fastvoice.tables.provenance import FORMAT_VERSION, Provenance, found_side_path, side_path
+from fastvoice.tables.values import Cell, Kind, escape
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_DELIMITERS = {".csv": ",", ".tsv": "\t"}
+DELIMITERS = {".csv": ",", ".tsv": "\t"}
+_NEEDS_QUOTES = {mark: re.compile(f'[{mark}"\r\n]') for mark in DELIMITERS.values()}
+_ROWS_AT_ONCE = 1024
+
+
+class Layout(NamedTuple):
+    """A table's columns. The last `measures` of them are floats, which travel as one array."""
+
+    kinds: Mapping[str, Kind]
+    measures: int = 0
+    as_typed: Collection[str] = ()  # Copied from text, so that their kind depends on their cells.
+
+
+class Rows(NamedTuple):
+    """Rows on their way to a file. A number's cell may be its plain text."""
+
+    cells: Sequence[Sequence[Cell]]
+    values: NDArray[np.float64]  # The measures, a row each.
+    text: bytes | None = None  # All of it as delimited text, if that has been made.
+
+
+def header_text(layout: Layout, delimiter: str) -> bytes:
+    return _line(list(map(escape, layout.kinds)), delimiter).encode() + b"\n"
+
+
+def rows_text(rows: Rows, delimiter: str) -> bytes:
+    """Write CSV or TSV in UTF-8. Numbers keep every digit, and NaN is an empty cell."""
+    lines = []
+    for cells, values in zip(rows.cells, rows.values.tolist(), strict=True):
+        texts = ["" if cell is None else escape(str(cell)) for cell in cells]
+        numbers = delimiter.join(["", *map(repr, values)]).replace("nan", "")
+        lines.append(_line(texts, delimiter, numbers) + "\n")
+    return "".join(lines).encode(errors="backslashreplace")
+
+
+def _line(texts: list[str], delimiter: str, numbers: str = "") -> str:
+    needs_quotes, joined = _NEEDS_QUOTES[delimiter].search, "".join(texts)
+    if "\n" in joined or "\r" in joined or not (joined or numbers):
+        # With every cell quoted, a line break in one cannot be taken for a stray quote.
+        return delimiter.join(map(_quoted, [*texts, *numbers.split(delimiter)[1:]]))
+    if needs_quotes(joined):
+        texts = [_quoted(text) if needs_quotes(text) else text for text in texts]
+    return delimiter.join(texts) + numbers
+
+
+def _quoted(text: str) -> str:
+    return '"' + text.replace('"', '""') + '"'
 
 
 class TextRows:
-    """Writes CSV or TSV in UTF-8. Numbers keep every digit, and NaN is an empty cell."""
+    def __init__(self, file: IO[bytes], layout: Layout, delimiter: str = ",") -> None:
+        self._file, self._delimiter = file, delimiter
+        file.write(header_text(layout, delimiter))
 
-    def __init__(self, file: IO[bytes], kinds: dict[str, Kind], delimiter: str = ",") -> None:
-        self._file = file
-        self._texts = [i for i, kind in enumerate(kinds.values()) if kind == "text"]
-        self._writer = csv.writer(_Encoder(file), delimiter=delimiter)
-        self._writer.writerow(map(escape, kinds))
-
-    def write(self, row: Sequence[Cell]) -> None:
-        cells: list[Any] = [cell if cell == cell else None for cell in row]
-        for i in self._texts:
-            cells[i] = cells[i] and escape(cells[i])
-        self._writer.writerow(cells)
+    def write(self, rows: Rows) -> None:
+        self._file.write(rows_text(rows, self._delimiter) if rows.text is None else rows.text)
         self._file.flush()
-
-    def finish(self) -> None:
-        self._file.flush()
-
-    def abandon(self) -> None:
-        pass
-
-
-class _Encoder:
-    def __init__(self, file: IO[bytes]) -> None:
-        self._file = file
-
-    def write(self, line: str) -> None:
-        # csv quotes a cell's carriage return only if its own line ending has one.
-        self._file.write(line[:-2].encode() + b"\n")
 
 
 def check_output(path: Path, inputs: Iterable[object] = ()) -> None:
@@ -59,71 +85,60 @@ def check_output(path: Path, inputs: Iterable[object] = ()) -> None:
         raise IsADirectoryError(f"{path} is a folder: name a file, such as {path / 'table.csv'}")
     if suffix == ".parquet":
         parquet.require()
-    elif suffix not in _DELIMITERS:
+    elif suffix not in DELIMITERS:
         raise ValueError(f"{path} must end in .csv, .tsv or .parquet; Excel opens the first")
-    for given in inputs if path.exists() else ():
-        if isinstance(given, str | os.PathLike) and Path(given).exists() and path.samefile(given):
-            raise FileExistsError(f"{path} is also an input: choose another name for the output")
+    check_not_input(path, inputs)
 
 
 @contextmanager
-def whole_file(path: Path) -> Iterator[Path]:
-    """Give a file to write, which becomes `path` only once it is whole."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = partial_path(path)
+def _encoding(
+    file: IO[bytes], suffix: str, layout: Layout, provenance: Provenance | None
+) -> Iterator[Callable[[Rows], None]]:
+    if suffix in DELIMITERS:
+        yield TextRows(file, layout, DELIMITERS[suffix]).write
+        return
+    writer = parquet.ParquetRows(file, layout.kinds, layout.as_typed, layout.measures, provenance)
     try:
-        yield partial
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
-
-
-def file_digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+        yield lambda rows: writer.write(rows.cells, rows.values)
+        writer.finish()
+    except BaseException:
+        with suppress(OSError):
+            writer.abandon()
+            file.truncate(max(file.tell() - 8, 0))  # Without its ending it cannot pass for whole.
+        raise
 
 
 @contextmanager
 def table_writer(
-    path: Path, kinds: dict[str, Kind], provenance: dict[str, Any] | None = None
-) -> Iterator[Callable[[Sequence[Cell]], None]]:
-    """Give a function that writes one row to `<path>.partial`, which becomes `path` at the end."""
+    path: Path, layout: Layout, provenance: Provenance | None = None
+) -> Iterator[Callable[[Rows], None]]:
+    """Give a function that writes rows to `<path>.partial`, which becomes `path` at the end."""
     check_output(path)
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial, suffix = partial_path(path), path.suffix.lower()
     if provenance is not None:
         provenance = {**provenance, "fastvoice_table": FORMAT_VERSION}
-    with partial.open("wb") as file:
-        rows = (
-            parquet.ParquetRows(file, kinds, provenance)
-            if suffix == ".parquet"
-            else TextRows(file, kinds, _DELIMITERS[suffix])
-        )
-        try:
-            yield rows.write
-            rows.finish()
-        except BaseException:
-            rows.abandon()
-            raise
+    with partial_path(path).open("wb") as file:
+        with _encoding(file, path.suffix.lower(), layout, provenance) as write:
+            yield write
         _sync(file)
-    _publish(partial, path, provenance)
+    _publish(path, provenance)
 
 
-def _publish(partial: Path, path: Path, provenance: dict[str, Any] | None) -> None:
+def _publish(path: Path, provenance: Provenance | None) -> None:
     """Rename in an order that never leaves a table beside another's settings."""
-    sidecar = sidecar_path(path)
-    if provenance is None:
-        with suppress(OSError):
-            if b'"fastvoice_table"' in sidecar.read_bytes():
-                sidecar.unlink()
-    else:
+    earlier, sidecar = found_side_path(path, ".json"), side_path(path, ".json")
+    if provenance is not None:
         with partial_path(sidecar).open("wb") as file:
-            stored = {**provenance, "sha256": file_digest(partial)}
+            stored = {**provenance, "sha256": file_digest(partial_path(path))}
             file.write(json.dumps(stored, indent=1).encode() + b"\n")
             _sync(file)
         path.unlink(missing_ok=True)
+    with suppress(OSError):
+        if b'"fastvoice_table"' in earlier.read_bytes():
+            earlier.unlink()
+    if provenance is not None:
         partial_path(sidecar).replace(sidecar)
-    partial.replace(path)
+    partial_path(path).replace(path)
 
 
 def _sync(file: IO[bytes]) -> None:
@@ -132,27 +147,51 @@ def _sync(file: IO[bytes]) -> None:
 
 
 def write_table(
-    frame: "pd.DataFrame", path: str | os.PathLike[str], provenance: dict[str, Any] | None = None
+    frame: "pd.DataFrame", path: str | os.PathLike[str], provenance: Provenance | None = None
 ) -> None:
-    """Write a DataFrame as CSV, TSV or Parquet, by the suffix of `path`, replacing any file there.
+    """Write a DataFrame as CSV, TSV or Parquet, replacing any file there, as `to_csv` does.
 
-    Text that a spreadsheet would run gets an apostrophe, which `read_table` takes off again.
-    `provenance` is stored alongside, for `read_provenance`.
+    Parameters
+    ----------
+    frame : DataFrame
+        Text that a spreadsheet would run gets an apostrophe, which `read_table` takes off again.
+    path : path ending in .csv, .tsv or .parquet
+    provenance : dict, optional
+        Stored alongside, for `read_provenance`.
+
+    Examples
+    --------
+    >>> from fastvoice.tables import write_table
+    >>> write_table(pd.DataFrame({"note": ["=1+1"]}), "notes.csv")
+    >>> print(open("notes.csv").read().split())
+    ['note', "'=1+1"]
     """
-    kinds, rows = _frame_rows(frame)
-    with table_writer(Path(path), kinds, provenance) as write:
-        for row in rows:
-            write(row)
+    layout, parts = _frame_rows(frame)
+    with table_writer(Path(path), layout, provenance) as write:
+        for rows in parts:
+            write(rows)
 
 
-def print_table(frame: "pd.DataFrame", file: IO[bytes]) -> None:
-    kinds, rows = _frame_rows(frame)
-    text = TextRows(file, kinds)
-    for row in rows:
-        text.write(row)
+def print_table(frame: "pd.DataFrame", file: IO[bytes], suffix: str = ".csv") -> None:
+    """Write a DataFrame to an open file, in the format that `suffix` stands for."""
+    layout, parts = _frame_rows(frame)
+    with _encoding(file, suffix, layout, None) as write:
+        for rows in parts:
+            write(rows)
 
 
-def _frame_rows(frame: "pd.DataFrame") -> tuple[dict[str, Kind], Iterator[list[Cell]]]:
-    columns = dict(frame_columns(frame))
-    rows = ([series.cell(row) for series in columns.values()] for row in range(len(frame)))
-    return {name: series.kind for name, series in columns.items()}, rows
+def _frame_rows(frame: "pd.DataFrame") -> tuple[Layout, Iterator[Rows]]:
+    from fastvoice.tables.frames import kind_of, with_named_index
+
+    frame = with_named_index(frame)
+    kinds = {str(name): kind_of(column) for name, column in frame.items()}
+
+    def rows_from(first: int) -> Rows:
+        part = frame.iloc[first : first + _ROWS_AT_ONCE].astype(object)
+        cells = [
+            [None if missing else str(cell) for cell, missing in zip(*pair, strict=True)]
+            for pair in zip(part.to_numpy().tolist(), part.isna().to_numpy().tolist(), strict=True)
+        ]
+        return Rows(cells, np.empty((len(cells), 0)))
+
+    return Layout(kinds), map(rows_from, range(0, len(frame), _ROWS_AT_ONCE))

@@ -9,9 +9,10 @@ import pandas as pd
 import soundfile
 
 from fastvoice import simulate
-from fastvoice.corpus import extract_corpus
+from fastvoice.corpus.api import extract_corpus
+from fastvoice.outputs import writing
 from fastvoice.study import Study, severity
-from fastvoice.tables import write_table
+from fastvoice.tables.writing import print_table
 from fastvoice.workflows.output import check_study_folder, save_study
 
 SAMPLE_RATE = 16_000
@@ -34,7 +35,12 @@ SITES = (Site("north", 1), Site("south", 2, consonant_s=0.095, snr_db=45.0))
 
 
 def simulate_cohort(
-    folder: Path, site: Site, speakers: int = 30, tasks: tuple[str, ...] = TASKS
+    folder: Path,
+    site: Site,
+    speakers: int = 30,
+    tasks: tuple[str, ...] = TASKS,
+    *,
+    overwrite: bool = False,
 ) -> Path:
     """Write a cohort's recordings and its manifest into `folder`, and give the manifest's path."""
     rng, rows = np.random.default_rng(site.seed), []
@@ -45,11 +51,16 @@ def simulate_cohort(
         f0_hz = {"F": 195.0, "M": 120.0}[sex] * 2 ** rng.normal(0, 0.08)
         for task in tasks:
             path = Path(task, f"{speaker}.wav")
-            (folder / task).mkdir(parents=True, exist_ok=True)
-            soundfile.write(folder / path, _take(task, impairment, f0_hz, site, rng), SAMPLE_RATE)
+            with writing(folder / path, overwrite=overwrite) as partial:
+                samples = _take(task, impairment, f0_hz, site, rng)
+                soundfile.write(partial, samples, SAMPLE_RATE, format="WAV")
             rows.append([path.as_posix(), speaker, sex, age, task, round(score), "yes"])
     columns = ["path", "speaker", "sex", "age", "task", "updrs", "simulated"]
-    write_table(pd.DataFrame(rows, columns=columns), folder / "manifest.csv")
+    with (
+        writing(folder / "manifest.csv", overwrite=overwrite) as partial,
+        partial.open("wb") as file,
+    ):
+        print_table(pd.DataFrame(rows, columns=columns), file)
     return folder / "manifest.csv"
 
 
@@ -99,8 +110,8 @@ def run_demo(
     tables = [folder / f"{site.name}.csv" for site in SITES]
     for site, table in zip(SITES, tables, strict=True):
         announce(f"Simulating and measuring the {site.name} cohort")
-        manifest = simulate_cohort(folder / site.name, site)
-        extract_corpus(manifest, output=table, overwrite=True, jobs=jobs)
+        manifest = simulate_cohort(folder / site.name, site, overwrite=overwrite)
+        extract_corpus(manifest, output=table, overwrite=overwrite, jobs=jobs)
     announce("Studying each cohort, and testing its model on the other")
     study, reverse = (severity(one, "updrs", test=other) for one, other in (tables, tables[::-1]))
     save_study(study, folder, overwrite=overwrite)
@@ -114,5 +125,5 @@ def _check_folder(folder: Path, overwrite: bool) -> None:
     mark = folder / "SIMULATED.txt"
     if not (overwrite or mark.exists()) and folder.exists() and any(folder.iterdir()):
         raise FileExistsError(f"{folder} is not empty; choose another folder, or add --overwrite")
-    folder.mkdir(parents=True, exist_ok=True)
-    mark.write_text("The voices here are simulated, and fastvoice demo may replace any file.\n")
+    with writing(mark, overwrite=overwrite) as partial:
+        partial.write_text("The voices here are simulated.\n")

@@ -1,45 +1,50 @@
-"""The files of a study and of a prediction. Each replaces only an earlier one of its kind."""
+"""The files of a study and of a prediction."""
 
+import hashlib
+import io
 import json
 import os
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import pandas as pd
 
+from fastvoice.corpus.keys import relative_to
+from fastvoice.corpus.remote import Url, is_url
 from fastvoice.models.file import FILE_NAME, Model
-from fastvoice.study import Study, outcome
-from fastvoice.study.prediction import PREDICTION_COLUMNS
+from fastvoice.outputs import ADVICE, FileSet, file_digest, holds_anything
+from fastvoice.study import Study
 from fastvoice.tables import read_table
-from fastvoice.tables.writing import check_output, whole_file, write_table
-from fastvoice.workflows.report.course import COURSE_MARK, course_page
-from fastvoice.workflows.report.page import SIGNATURE
+from fastvoice.tables.provenance import side_path
+from fastvoice.tables.values import one_spelling
+from fastvoice.tables.writing import check_output, print_table
+from fastvoice.workflows.report.course import course_page
 from fastvoice.workflows.report.study import study_page
 
-RESULTS, REPORT = "results.json", "report.html"
+RESULTS, REPORT, RECORD = "results.json", "report.html", "job.json"
 PREDICTIONS, CORRELATIONS = "predictions.csv", "correlations.csv"
 _STUDY_FILES = (RESULTS, REPORT, FILE_NAME, PREDICTIONS, CORRELATIONS)
-# What the start of each kind of file holds.
-_MARKS = {
-    RESULTS: f'"{outcome.FORMAT}"',
-    REPORT: SIGNATURE,
-    FILE_NAME: "header.npy",
-    PREDICTIONS: "trial,actual,predicted",
-    CORRELATIONS: "task,sex,feature,speakers,spearman",
-}
 
 
-def check_study_folder(folder: Path, overwrite: bool = False) -> None:
-    """Refuse, before any work is done, a folder in which a study would destroy something else."""
+def check_study_folder(
+    folder: Path, overwrite: bool = False, command: Mapping[str, object] | None = None
+) -> dict[str, str]:
+    """Refuse, before any work is done, a folder that holds anything but this command's study.
+
+    Gives the job that `write_study` records.
+    """
     if folder.exists() and not folder.is_dir():
         raise NotADirectoryError(f"{folder} is a file: name a folder for the study")
-    for name in () if overwrite else _STUDY_FILES:
-        _check_replaceable(folder / name, _MARKS[name])
+    job = {"another table or other options": _digest_of(command)} if command else {}
+    _study_files(folder, overwrite).check(job)
+    return job
 
 
 def save_study(study: Study, folder: str | os.PathLike[str], *, overwrite: bool = False) -> None:
     """Write results.json, report.html, model, predictions.csv and, if any, correlations.csv.
 
-    They replace those of an earlier study. Other files of these names need `overwrite`.
+    Without `overwrite` they replace only the same study's files, if nobody has edited them.
 
     Parameters
     ----------
@@ -59,69 +64,81 @@ def save_study(study: Study, folder: str | os.PathLike[str], *, overwrite: bool 
     >>> len(pd.read_csv("study/predictions.csv"))
     20
     """
-    folder = Path(folder)
-    check_study_folder(folder, overwrite)
-    page, results = study_page(study), json.dumps(study.results, indent=1, allow_nan=False)
-    folder.mkdir(parents=True, exist_ok=True)
-    for name in _STUDY_FILES:  # So that an interruption cannot leave a mixture of two studies.
-        (folder / name).unlink(missing_ok=True)
-    if study.model.can_be_saved:
-        with whole_file(folder / FILE_NAME) as partial:
-            study.model.save(partial)
-    write_table(study.predictions, folder / PREDICTIONS)
+    write_study(study, Path(folder), overwrite, check_study_folder(Path(folder), overwrite))
+
+
+def write_study(study: Study, folder: Path, overwrite: bool, job: Mapping[str, str]) -> None:
+    results = json.dumps(study.results, indent=1, allow_nan=False).encode() + b"\n"
+    contents = {REPORT: study_page(study).encode(), PREDICTIONS: _table_bytes(study.predictions)}
     if study.correlations is not None:
-        write_table(study.correlations, folder / CORRELATIONS)
-    _write_text(folder / REPORT, page)
-    _write_text(folder / RESULTS, results + "\n")
+        contents[CORRELATIONS] = _table_bytes(study.correlations)
+    if study.model.can_be_saved:
+        contents[FILE_NAME] = study.model.to_bytes()
+    contents[RESULTS] = results
+    job = {**job, "other data or options": hashlib.sha256(results).hexdigest()}
+    _study_files(folder, overwrite).write({folder / n: data for n, data in contents.items()}, job)
 
 
-def check_prediction_file(path: Path, inputs: list[Path], overwrite: bool = False) -> None:
-    check_output(path, inputs)
-    if overwrite:
-        return
-    _check_replaceable(path.with_suffix(".html"), COURSE_MARK)
-    if path.is_file() and path.stat().st_size and not _holds_predictions(path):
-        raise _taken(path)
+class PredictionFiles:
+    """A table of predictions, and the page beside it. Making this checks that they may be written.
+
+    The same job is the same model on the same inputs, which may have grown.
+    """
+
+    def __init__(
+        self,
+        path: Path,
+        model: Path,
+        inputs: Sequence[str],
+        options: Mapping[str, object],
+        overwrite: bool,
+    ) -> None:
+        check_output(path, [model, *inputs])
+        self._path, self._page, self._overwrite = path, path.with_suffix(".html"), overwrite
+        self._files = FileSet([path, self._page], side_path(path, ".json"), overwrite=overwrite)
+        places = [str(Url(one)) if is_url(one) else relative_to(one, path.parent) for one in inputs]
+        self._job = {
+            "another model": file_digest(model / FILE_NAME if model.is_dir() else model),
+            "other inputs or options": _digest_of({"inputs": places, **options}),
+        }
+        self._files.check(self._job)
+
+    def write(self, model: Model, predictions: pd.DataFrame) -> Path | None:
+        """Give the page's path, if some speaker has a course to draw."""
+        contents = {self._path: _table_bytes(predictions, self._path.suffix.lower())}
+        if page := course_page(model, predictions):
+            contents[self._page] = page.encode()
+        self._files.check(self._job)
+        if not self._overwrite and holds_anything(self._path):
+            lost = _predicted(read_table(self._path)) - _predicted(predictions)
+            if lost:
+                raise FileExistsError(
+                    f"{self._path} holds {lost.total()} prediction(s) that this run could not "
+                    f"make, such as for {min(lost)}; {ADVICE}"
+                )
+        self._files.write(contents, self._job)
+        return self._page if page else None
 
 
-def save_predictions(model: Model, predictions: pd.DataFrame, path: Path) -> Path | None:
-    """Write the table and, given several dates, a page beside it, whose path is returned."""
-    page, page_path = course_page(model, predictions), path.with_suffix(".html")
-    write_table(predictions, path)
-    if page:
-        _write_text(page_path, page)
-    elif page_path.is_file() and _is_marked(page_path, COURSE_MARK):
-        page_path.unlink()  # It shows the predictions that were just replaced.
-    return page_path if page else None
+def _predicted(predictions: pd.DataFrame) -> Counter[str]:
+    """Count the predictions of each speaker, or of each recording that has none."""
+    names = predictions.loc[predictions["status"] == "ok"].iloc[:, 0]
+    return Counter(one_spelling(str(name)) for name in names)
 
 
-def _holds_predictions(path: Path) -> bool:
-    try:
-        columns = [name for name in read_table(path) if not name.startswith("score_")]
-    except ValueError:
-        return False
-    return "predicted" in columns and set(columns) <= set(PREDICTION_COLUMNS)
+def _study_files(folder: Path, overwrite: bool) -> FileSet:
+    return FileSet((folder / name for name in _STUDY_FILES), folder / RECORD, overwrite=overwrite)
 
 
-def _is_marked(path: Path, mark: str) -> bool:
-    with path.open("rb") as file:
-        return mark.encode() in file.read(1024)
+def _table_bytes(frame: pd.DataFrame, suffix: str = ".csv") -> bytes:
+    print_table(frame, file := io.BytesIO(), suffix)
+    return file.getvalue()
 
 
-def _check_replaceable(path: Path, mark: str) -> None:
-    if path.is_dir():
-        raise IsADirectoryError(f"{path} is a folder, where a file is to be written")
-    if path.exists() and path.stat().st_size and not _is_marked(path, mark):
-        raise _taken(path)
-
-
-def _taken(path: Path) -> FileExistsError:
-    return FileExistsError(
-        f"{path} exists, and is not from this command; choose another output, or replace it with "
-        "--overwrite (overwrite=True)"
-    )
-
-
-def _write_text(path: Path, text: str) -> None:
-    with whole_file(path) as partial:
-        partial.write_text(text, encoding="utf-8")
+def _digest_of(options: Mapping[str, object]) -> str:
+    """A file stands for its content, wherever it lies."""
+    plain = {
+        name: file_digest(value) if isinstance(value, Path) and value.is_file() else str(value)
+        for name, value in options.items()
+    }
+    return hashlib.sha256(json.dumps(plain, sort_keys=True).encode()).hexdigest()

@@ -1,6 +1,7 @@
 """Measuring the recordings that a study or a prediction needs."""
 
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -8,8 +9,13 @@ import numpy as np
 import pandas as pd
 
 from fastvoice.corpus.api import Progress, extract_corpus
+from fastvoice.corpus.executors import job_count
 from fastvoice.corpus.inputs import Inputs
-from fastvoice.corpus.scheduling import job_count
+from fastvoice.corpus.inputs.datasets import list_frame
+from fastvoice.corpus.inputs.manifests import acts_on_rows
+from fastvoice.corpus.listing import Recording
+from fastvoice.corpus.remote import is_url
+from fastvoice.corpus.shelf import Shelf
 from fastvoice.engine.transitions import transition_spectrograms
 from fastvoice.models.conditions import Conditions
 from fastvoice.settings import Settings
@@ -19,7 +25,7 @@ from fastvoice.study import FeatureTable
 def recording_files(table: FeatureTable, root: Path) -> pd.Series:
     """Give the file of each row, whose `path` starts from `root`."""
     paths = table.text(table.find("path")).str.replace("\\", "/")
-    return paths.map(lambda path: path and (root / path).as_posix())
+    return paths.map(lambda path: path if not path or is_url(path) else (root / path).as_posix())
 
 
 @dataclass(frozen=True)
@@ -37,19 +43,25 @@ class Extractor:
     def with_transitions(self, table: FeatureTable, files: pd.Series) -> FeatureTable:
         """Add the CNN's input for the rows of `files`, with the settings of the table."""
         settings = table.extraction.settings or Settings()
-        parts = table.frame.reindex(columns=["start_s", "start", "end_s", "end", "channel"])
-        parts = parts.apply(pd.to_numeric, errors="coerce").astype(float)
-        starts = parts["start_s"].fillna(parts["start"]).fillna(0)
-        ends, channels = parts["end_s"].fillna(parts["end"]), parts["channel"]
+        rows = files.index[~table.failed()[files.index]]
 
-        def spectrograms(row: int) -> np.ndarray:
-            channel = settings.channel if np.isnan(channels[row]) else int(channels[row])
-            options = vars(replace(settings, channel=channel))
-            end = None if np.isnan(ends[row]) else ends[row]
-            found = transition_spectrograms(files[row], start=starts[row], end=end, **options)
+        def spectrograms(recording: Recording) -> np.ndarray:
+            options = vars(recording.with_own(settings))
+            with closing(Shelf()) as shelf, shelf.open(recording) as audio:
+                found = transition_spectrograms(
+                    audio, start=recording.start, end=recording.end, **options
+                )
             return found.spectrograms
 
-        rows = files.index[~table.failed()[files.index]]
+        manifest = table.frame.loc[rows, list(filter(_places_a_row, table.frame))].assign(
+            path=files
+        )
+        recordings = list_frame(manifest, None).recordings() if len(rows) else ()
         with ThreadPoolExecutor(job_count(self.jobs)) as pool:
-            stacks = dict(zip(rows, pool.map(spectrograms, rows), strict=True))
+            found = pool.map(spectrograms, map(Recording.loaded, recordings))
+            stacks = dict(zip(rows, found, strict=True))
         return replace(table, transitions=pd.Series(stacks, dtype=object))
+
+
+def _places_a_row(name: str) -> bool:
+    return acts_on_rows(name) or name == "status"

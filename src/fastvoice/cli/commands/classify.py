@@ -8,6 +8,7 @@ from fastvoice.cli.study_progress import showing_steps
 
 
 def classify(
+    context: typer.Context,
     table: shared.Table,
     target: shared.Target,
     output: shared.Folder,
@@ -49,10 +50,10 @@ def classify(
     from fastvoice.errors import import_extra
     from fastvoice.models import TransitionCNN
     from fastvoice.study.classification import PAPER_SETS
-    from fastvoice.workflows import load_corpora, save_study
-    from fastvoice.workflows.output import check_study_folder
+    from fastvoice.workflows import load_corpora
+    from fastvoice.workflows.output import check_study_folder, write_study
 
-    check_study_folder(output, overwrite)
+    job = check_study_folder(output, overwrite, shared.command_of(context))
     if cnn:
         import_extra("torch", "cnn", "the CNN")
     validation = shared.validation_of(
@@ -92,5 +93,5 @@ def classify(
             confounds=confounds,
             progress=steps.folds,
         )
-    save_study(outcome, output, overwrite=overwrite)
+    write_study(outcome, output, overwrite, job)
     shared.report_study(outcome, output)

@@ -22,7 +22,7 @@ def enhance(
         ),
     ] = "quietest",
     overwrite: Annotated[
-        bool, typer.Option("--overwrite", help="Replace an existing output.")
+        bool, typer.Option("--overwrite", help="Replace a file that holds anything else.")
     ] = False,
 ) -> None:
     """Remove steady background noise from a recording with logMMSE."""

@@ -1,12 +1,12 @@
 import sys
 import time
-from contextlib import closing, nullcontext
+from contextlib import closing
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from fastvoice.cli.options import PANEL, Jobs, TableOutput, option, takes_settings
+from fastvoice.cli.options import PANEL, Jobs, Overwrite, TableOutput, option, takes_settings
 from fastvoice.cli.progress import Bar, report_counts
 from fastvoice.settings import Settings
 
@@ -17,24 +17,29 @@ def extract(
         list[str],
         typer.Argument(
             metavar="INPUT...",
-            help="Audio files, folders, manifests, patterns such as 'data/{speaker}_{task}.wav', "
-            "or - for a pipe.",
+            help="Audio files, folders, manifests, archives, Kaldi folders, URLs, patterns such as "
+            "'data/{speaker}_{task}.wav', or - for a pipe.",
         ),
     ],
     *,
     settings: Settings,
     output: TableOutput = None,
-    overwrite: Annotated[
-        bool, typer.Option("--overwrite", help="Replace an existing output, and start afresh.")
-    ] = False,
+    overwrite: Overwrite = False,
     jobs: Jobs = None,
     processes: Annotated[
-        bool, typer.Option("--processes", help="Use processes: faster for many short clips.")
-    ] = False,
+        bool | None,
+        typer.Option("--processes/--threads", help="By default, processes for a large job."),
+    ] = None,
+    shard: Annotated[
+        str | None, typer.Option(metavar="I/N", help="Measure only this share, such as 3/16.")
+    ] = None,
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler.")
     ] = None,
     quiet: Annotated[bool, typer.Option("--quiet", "-q", help="Show no progress bar.")] = False,
+    root: Annotated[
+        str | None, option("Corpus", "DIR", "Where a manifest's paths start, if not beside it.")
+    ] = None,
     pattern: Annotated[
         str | None,
         option("Corpus", "TEXT", "Read columns from the paths within each folder: '{task}/*'."),
@@ -73,7 +78,6 @@ def extract(
     ] = None,
 ) -> None:
     """Measure recordings into a table. After an interruption, the same command resumes."""
-    from fastvoice.corpus.executors import process_pool
     from fastvoice.corpus.run import Run
     from fastvoice.tables.writing import TextRows
 
@@ -82,9 +86,9 @@ def extract(
     if channel not in (None, "each") and not channel.isdecimal():
         raise ValueError(f"--channel {channel} must be a number counted from 1, or each")
     chosen = {"channel": int(channel) if channel and channel != "each" else channel}
-    pool = process_pool(jobs) if processes else None
     run = Run(
         inputs,
+        keeps_cells=False,
         output=output,
         overwrite=overwrite,
         pattern=pattern,
@@ -97,23 +101,25 @@ def extract(
         frames=frames,
         segments=segments,
         jobs=jobs,
-        executor=pool,
+        processes=processes,
+        shard=shard,
+        root=root,
         scheduler=scheduler,
-        **settings.to_dict() | chosen,
+        **vars(settings) | chosen,
     )
-    for skipped in run.listing.skipped:
+    for skipped in run.skipped:
         typer.echo(f"Not audio, so left out: {skipped}", err=True)
-    for notice in run.listing.notices:
+    for notice in run.notices:
         typer.echo(f"Warning: {notice}", err=True)
-    printer = None if output else TextRows(sys.stdout.buffer, run.kinds)
+    printer = None if output else TextRows(sys.stdout.buffer, run.layout)
     is_hidden = quiet or (output is None and sys.stdout.isatty())
     try:
-        with pool or nullcontext(), closing(Bar()) as bar, closing(run.rows()) as rows:
-            for cells in rows:
+        with closing(Bar()) as bar, closing(run.results()) as results:
+            for done in results:
                 if printer:
-                    printer.write(cells)
+                    printer.write(done.rows)
                 if not is_hidden:
-                    bar.show(run.counts.done, run.counts.total)
+                    bar.show(run.counts.done, run.counts.total or 0)
     except KeyboardInterrupt:
         if output and "-" in inputs:
             typer.echo(f"Interrupted; the rows so far are in {output}.partial.", err=True)
@@ -121,5 +127,5 @@ def extract(
             typer.echo("Interrupted; run the same command to resume.", err=True)
         raise typer.Exit(130) from None
     report_counts(run.counts, time.perf_counter() - began)
-    if run.counts.failed == run.counts.total:
+    if run.counts.failed and run.counts.failed == run.counts.total:
         raise typer.Exit(1)

@@ -24,7 +24,7 @@ def plot(
     start: Annotated[float, typer.Option(metavar="SECONDS", help="Where to begin.")] = 0.0,
     end: Annotated[float | None, typer.Option(metavar="SECONDS", help="Where to stop.")] = None,
     overwrite: Annotated[
-        bool, typer.Option("--overwrite", help="Replace a file that is not one of these plots.")
+        bool, typer.Option("--overwrite", help="Replace a file that is not this recording's plot.")
     ] = False,
 ) -> None:
     """Draw what was measured: waveform, spectrogram, pitch, spans, recurrences and DFA."""

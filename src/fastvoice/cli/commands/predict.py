@@ -35,19 +35,18 @@ def predict(
     from fastvoice import workflows
     from fastvoice.models import Model
     from fastvoice.tables.writing import print_table
-    from fastvoice.workflows.output import check_prediction_file, save_predictions
+    from fastvoice.workflows.output import PredictionFiles
 
     output = None if output == Path("-") else output
-    if output:
-        check_prediction_file(output, [model, *map(Path, inputs)], overwrite)
-    loaded = Model.load(model)
+    loaded, options = Model.load(model), {"task": task, "pattern": pattern}
+    files = PredictionFiles(output, model, inputs, options, overwrite) if output else None
     with showing_steps() as steps:
         predictions = workflows.predict(
             loaded, inputs, task=task, pattern=pattern, jobs=jobs, progress=steps.recordings
         )
-    if not output:
+    if not files:
         print_table(predictions, sys.stdout.buffer)
-    elif page := save_predictions(loaded, predictions, output):
+    elif page := files.write(loaded, predictions):
         typer.echo(f"Each speaker's course: {page}", err=True)
     if loaded.simulated:
         typer.echo("Warning: this model was trained on simulated voices.", err=True)

@@ -1,11 +1,14 @@
 from typing import Annotated
 
+import typer
+
 from fastvoice.cli import study_options as shared
 from fastvoice.cli.options import option
 from fastvoice.cli.study_progress import showing_steps
 
 
 def severity(
+    context: typer.Context,
     table: shared.Table,
     target: shared.Target,
     output: shared.Folder,
@@ -31,10 +34,10 @@ def severity(
 ) -> None:
     """Estimate a score from the voice, validated on held-out speakers, and save the model."""
     from fastvoice import study
-    from fastvoice.workflows import load_corpora, save_study
-    from fastvoice.workflows.output import check_study_folder
+    from fastvoice.workflows import load_corpora
+    from fastvoice.workflows.output import check_study_folder, write_study
 
-    check_study_folder(output, overwrite)
+    job = check_study_folder(output, overwrite, shared.command_of(context))
     validation = shared.validation_of(
         split,
         jobs,
@@ -66,5 +69,5 @@ def severity(
             confounds=confounds,
             progress=steps.folds,
         )
-    save_study(outcome, output, overwrite=overwrite)
+    write_study(outcome, output, overwrite, job)
     shared.report_study(outcome, output)

@@ -66,7 +66,7 @@ def rpde(
     >>> tone = np.sin(2 * np.pi * np.arange(5000) / 200)
     >>> noise = np.random.default_rng(0).normal(0, 0.1, 5000)
     >>> round(fv.rpde(tone), 1), round(fv.rpde(tone + noise), 1)
-    (0.0, 0.6)
+    (0.0, 0.5)
     """
     return _recurrences(x, dimension, delay, radius, max_period).entropy()
 

@@ -4,9 +4,8 @@ import pandas as pd
 
 from fastvoice.models.file import Model
 from fastvoice.workflows.report import charts
-from fastvoice.workflows.report.page import SIGNATURE, page, picture, small, tag
+from fastvoice.workflows.report.page import page, picture, small, tag
 
-COURSE_MARK = f" over time</title>{SIGNATURE}"
 SPEAKERS_PER_PICTURE, MOST_SPEAKERS = 12, 600
 
 

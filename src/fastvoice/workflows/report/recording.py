@@ -1,6 +1,7 @@
 """One picture of what was measured in a recording."""
 
 import io
+import os
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,12 +16,11 @@ from fastvoice.dsp.frames import RATE
 from fastvoice.engine.extraction import measure
 from fastvoice.engine.result import Result
 from fastvoice.features.sets import nonlinear
+from fastvoice.outputs import check_not_input, file_digest, write_sealed
 from fastvoice.settings import DEFAULT_SETS, Settings
 from fastvoice.workflows.report.sketch import Sketch
 
-# Where each format names the program that made it.
-_MAKER_KEYS = {".png": "Software", ".svg": "Creator", ".pdf": "Creator"}
-_MAKER = "fastvoice plot"
+_FORMATS = (".png", ".svg", ".pdf")
 _VOICED, _SPEECH, _INK = "#0072b2", "#e69f00", "#333333"
 _RANGE_DB = 80
 _MS_PER_SAMPLE = 1000 / nonlinear.RATE
@@ -35,17 +35,17 @@ def save_plot(
     end: float | None = None,
     overwrite: bool = False,
 ) -> None:
-    """Draw a recording into `output`, which may replace an earlier plot but nothing else."""
+    """Draw a recording into `output`, which may replace only this recording's earlier plot."""
     suffix = output.suffix.lower()
-    if suffix not in _MAKER_KEYS:
+    if suffix not in _FORMATS:
         raise ValueError(f"{output} must end in .png, .svg or .pdf")
-    if output.exists() and not overwrite and _MAKER.encode() not in output.read_bytes():
-        raise FileExistsError(f"{output} exists and is not one of our plots: add --overwrite")
+    check_not_input(output, [path])
     image = io.BytesIO()
-    figure = draw(path, settings, start=start, end=end)
-    figure.savefig(image, format=suffix[1:], dpi=120, metadata={_MAKER_KEYS[suffix]: _MAKER})
-    output.parent.mkdir(parents=True, exist_ok=True)
-    output.write_bytes(image.getvalue())
+    draw(path, settings, start=start, end=end).savefig(image, format=suffix[1:], dpi=120)
+    recording = (
+        file_digest(path) if path.is_file() else os.urandom(16).hex()
+    )  # A pipe is never the same.
+    write_sealed(output, image.getvalue(), recording, overwrite=overwrite)
 
 
 def draw(path: Path, settings: Settings, *, start: float = 0.0, end: float | None = None) -> Figure:

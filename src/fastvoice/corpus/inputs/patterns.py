@@ -2,18 +2,18 @@
 
 import re
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 from fastvoice.audio.formats import AUDIO_SUFFIXES
-from fastvoice.corpus.folders import list_folder, suffix_of
-from fastvoice.corpus.listing import Listing, examples
-from fastvoice.tables.headers import standard_names
-from fastvoice.tables.reading import parse_rows
+from fastvoice.corpus.inputs.folders import Memory, find_audio, list_files
+from fastvoice.corpus.inputs.names import suffix_of
+from fastvoice.corpus.listing import Listing, Recording, examples
+from fastvoice.tables.headers import COUNTERS, standard_names
 
 _TOKEN = re.compile(r"\{(\w+)(?::((?:[^{}]|\{[\d,]+\})+))?\}|\*\*/|\*|\?")
 _WILDCARDS = {"**/": "(?:[^/]+/)*", "*": "[^/]*", "?": "[^/]"}
-_COUNTERS = ("take", "session", "visit", "trial")
 
 Fields = dict[str, str]
 
@@ -28,7 +28,9 @@ def is_pattern(text: str) -> bool:
     return _TOKEN.search(text) is not None
 
 
-def list_pattern(pattern: str, speakers: Collection[str], folder: str = "") -> Listing:
+def list_pattern(
+    pattern: str, speakers: Collection[str], memory: Memory | None, folder: str = ""
+) -> Listing:
     """List the files that match, with a column for each field.
 
     `pattern` starts within `folder`, whose own name is taken literally.
@@ -43,34 +45,43 @@ def list_pattern(pattern: str, speakers: Collection[str], folder: str = "") -> L
     opening, parts = _compile(pattern[len(fixed) :])
     suffix = suffix_of(pattern)
     named = {suffix} if suffix[1:].isalnum() else set()
-    listing = list_folder(base, AUDIO_SUFFIXES | named)
+    found = find_audio(base, memory, AUDIO_SUFFIXES | named)
     offset = 0 if base == "." else len(base.rstrip("/")) + 1
     names = list(dict.fromkeys(part.field for part in parts if part.field))
-    found, rows, unmatched = listing.paths, [], []
-    listing.paths = []
-    for path in found:
+    rows, unmatched = [], []
+    for path in found.paths:
         start = opening.match(path, offset)
-        readings = list(_readings(path, start.end(), parts, {})) if start else []
-        if not readings:
+        if readings := list(_readings(path, start.end(), parts, {})) if start else []:
+            fields = _choose(path, readings, speakers)
+            rows.append([path, *(fields[name] for name in names)])
+        elif path not in found.remembered:
             unmatched.append(path)
-            continue
-        listing.paths.append(path)
-        fields = _choose(path, readings, speakers)
-        rows.append([fields[name] for name in names])
     if not rows:
         hint = f"; the folder holds {examples(unmatched, len(unmatched))}" if unmatched else ""
         raise FileNotFoundError(f"no file matches {pattern}{hint}")
-    if names:
-        # Each row gets its path, so that one which reads like the header is not taken for it.
-        cells = ([path, *row] for path, row in zip(listing.paths, rows, strict=True))
-        listing.columns = parse_rows(pattern, ["path", *names], cells).columns
-        del listing.columns["path"]
-        if unmatched:
-            listing.notices.append(
-                f"{len(unmatched)} audio file(s) do not match {pattern} and were left out: "
-                + examples(unmatched, len(unmatched))
-            )
-    return listing
+    listing = list_files([row[0] for row in rows], found.remembered)
+    listing = replace(listing, has_folders=True, notices=found.notices, skipped=found.skipped)
+    if names and unmatched:
+        listing.notices.append(
+            f"{len(unmatched)} audio file(s) do not match {pattern} and were left out: "
+            + examples(unmatched, len(unmatched))
+        )
+    return _with_fields(listing, pattern, names, rows) if names else listing
+
+
+def _with_fields(files: Listing, pattern: str, names: list[str], rows: list[list[str]]) -> Listing:
+    """Read the fields as a table's cells are read."""
+    from fastvoice.corpus.inputs.manifests import copied, table_of
+
+    table = table_of(pattern, ["path", *names], lambda: enumerate(rows, 1))
+    columns = {name: copied(column) for name, column in table.columns.items() if name != "path"}
+
+    def recordings() -> Iterator[Recording]:
+        cells = (row for part in table.parts(columns) for row in part.itertuples(False, None))
+        for recording, own in zip(files.recordings(), cells, strict=True):
+            yield recording._replace(cells=own)
+
+    return replace(files, recordings=recordings, columns=columns)
 
 
 def _compile(pattern: str) -> tuple[re.Pattern[str], list[_Part]]:
@@ -111,7 +122,7 @@ def _choose(path: str, readings: list[Fields], speakers: Collection[str]) -> Fie
     if len(readings) == 1:
         return readings[0]
     readings = [r for r in readings if r.get("speaker") in speakers] or readings
-    for counter in _COUNTERS:
+    for counter in COUNTERS:
         readings = [r for r in readings if r.get(counter, "").isdigit()] or readings
     one, other = readings[0], next((r for r in readings if r != readings[0]), None)
     if other is None:
