@@ -50,6 +50,16 @@ class Options(SignalOptions, SetOptions, total=False):
     channel: int | None
 
 
+class _Sets:
+    """A field that is given as any `Features`, and read as a tuple in the order of a row."""
+
+    def __get__(self, settings: object, owner: type) -> tuple[Feature, ...]:
+        return DEFAULT_SETS if settings is None else vars(settings)["features"]
+
+    def __set__(self, settings: object, features: Features) -> None:
+        vars(settings)["features"] = _features(features)
+
+
 @dataclass(frozen=True)
 class Settings:
     """How recordings are measured. Every function that measures takes these as keywords.
@@ -84,7 +94,7 @@ class Settings:
     ('voicing', 'prosody')
     """
 
-    features: tuple[Feature, ...] = DEFAULT_SETS
+    features: _Sets = _Sets()
     f0_min: float = 60.0
     f0_max: float = 500.0
     min_pause: float = 0.14
@@ -98,7 +108,6 @@ class Settings:
     def __post_init__(self) -> None:
         f0_min = _number("f0_min", self.f0_min, F0_LIMITS_HZ[0], F0_LIMITS_HZ[1] / 1.25, "Hz")
         canonical = {
-            "features": _features(self.features),
             "f0_min": f0_min,
             "f0_max": _number("f0_max", self.f0_max, 1.25 * f0_min, F0_LIMITS_HZ[1], "Hz"),
             "min_pause": _number("min_pause", self.min_pause, 0.02, 2, "seconds"),

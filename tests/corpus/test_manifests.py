@@ -133,7 +133,7 @@ def test_a_frame_keeps_its_index(rows):
     assert named.groupby("speaker").size().to_dict() == {"3": 1, "7": 1}
 
 
-def test_root_lets_a_manifest_stay_where_it_lies(rows, tmp_path):
+def test_root_lets_a_manifest_stay_where_it_lies(rows, tmp_path, recwarn):
     save(tmp_path / "clips/b.mp3", encoded(vowel(), "MP3"))
     save(tmp_path / "validated.tsv", b'client_id\tpath\tsentence\nx\tb.mp3\t"Come in\n')
     assert fv.extract_corpus("validated.tsv", output="t.csv")["status"].tolist() == ["failed"]

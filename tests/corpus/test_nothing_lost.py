@@ -10,6 +10,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import fastvoice as fv
+from fastvoice.corpus.options import CorpusOptions
 from fastvoice.corpus.run import Run
 from fastvoice.features.sets.voicing import Voicing
 from fastvoice.tables import read_table
@@ -26,9 +27,8 @@ def corpus(tmp_path, monkeypatch):
 
 
 def run(inputs="data", **options):
-    extraction = Run(
-        inputs, keeps_cells=False, **{"output": "t.csv", "features": "voicing", **options}
-    )
+    options = CorpusOptions(**{"output": "t.csv", "features": "voicing", **options})
+    extraction = Run(inputs, options, keeps_cells=False)
     list(extraction.results())
     return extraction.counts
 

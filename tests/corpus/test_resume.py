@@ -14,6 +14,7 @@ import pandas as pd
 import pytest
 
 import fastvoice as fv
+from fastvoice.corpus.options import CorpusOptions
 from fastvoice.corpus.run import Run
 from fastvoice.features.catalogue import set_class
 from fastvoice.features.method import method_text
@@ -42,9 +43,8 @@ def small(tmp_path, monkeypatch):
 
 def run(inputs="data", **options):
     """Run to the end, and give how many recordings were reused."""
-    extraction = Run(
-        inputs, keeps_cells=False, **{"output": "table.csv", "features": "voicing", **options}
-    )
+    options = CorpusOptions(**{"output": "table.csv", "features": "voicing", **options})
+    extraction = Run(inputs, options, keeps_cells=False)
     list(extraction.results())
     return extraction.counts.reused
 

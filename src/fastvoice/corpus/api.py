@@ -59,7 +59,7 @@ def extract_corpus(
     """
     import pandas as pd
 
-    run = _start(inputs, options)
+    run = _start(inputs, CorpusOptions(**options))
     cells: list[tuple[Cell, ...]] = []
     values, sizes, ended = [np.empty((0, run.layout.measures))], [0], 0
     for done in _results(run):
@@ -100,11 +100,11 @@ def iter_corpus(inputs: Inputs, **options: Unpack[CorpusKeywords]) -> Iterator[d
     >>> [(row["take"], row["duration_s"]) for row in fv.iter_corpus(takes)]
     [(1, 1.0), (2, 2.0)]
     """
-    return _as_dicts(_start(inputs, options))
+    return _as_dicts(_start(inputs, CorpusOptions(**options)))
 
 
-def _start(inputs: Inputs, options: CorpusKeywords) -> Run:
-    run = Run(inputs, keeps_cells=True, **options)
+def _start(inputs: Inputs, options: CorpusOptions) -> Run:
+    run = Run(inputs, options, keeps_cells=True)
     for notice in run.notices:
         warnings.warn(notice, stacklevel=4)
     return run

@@ -13,7 +13,6 @@ from pathlib import Path
 from fastvoice.corpus import written
 from fastvoice.corpus.keys import Keys
 from fastvoice.corpus.listing import Recording
-from fastvoice.corpus.plan import OUTCOME_KINDS, SPAN_KINDS
 from fastvoice.corpus.records import Row, unpack
 from fastvoice.corpus.shelf import Shelf, content_of
 from fastvoice.corpus.store import Store
@@ -24,16 +23,13 @@ from fastvoice.tables.values import value_of
 
 def adopt_table(store: Store, table: Path, provenance: Provenance) -> None:
     """Store the table's rows that the store lacks, to fall back on where their audio is gone."""
-    layout = written.layout_of(table)
+    layout = written.layout_of(table, provenance)
     names = list(layout.kinds)
     described, measures = names[: -layout.measures], names[-layout.measures :]
     home = provenance.get("listed_from", provenance.get("root", ""))
     home = home if "://" in home else (table.parent / home).as_posix()
-    roles = provenance.get("keys", {"start": "start", "end": "end"})
-    keys = Keys(table.parent, home, described, roles)
-    options = provenance.get("rows", {})
-    spans = 3 if options.get("interval_tier") else 2 if options.get("window") else 0
-    kinds = dict(list(SPAN_KINDS.items())[:spans]) | OUTCOME_KINDS
+    keys = Keys(table.parent, home, described, written.roles_of(provenance))
+    kinds = written.own_kinds(provenance)
     positions = {name: described.index(name) for name in kinds if name in described}
     if provenance.get("fastvoice_table") == 1:
         positions.pop("codec", None)  # A manifest's, since rows had none.

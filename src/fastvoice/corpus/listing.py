@@ -10,6 +10,7 @@ from fastvoice.corpus.sources import Deferred, Source
 from fastvoice.settings import Settings
 from fastvoice.tables.values import Kind
 
+TIME_ROLES = ("start", "end", "duration")
 _SEEKING = (".wav", ".flac", ".aif", ".aiff", ".sph", ".w64", ".nsp")
 
 

@@ -21,10 +21,10 @@ def merge(parts: Sequence[str | os.PathLike[str]], output: Path, *, overwrite: b
         ((_describe(Path(part)), Path(part)) for part in parts), key=lambda p: p[0]["shard"]
     )
     (model, first), paths = described[0], [path for _, path in described]
-    layout = written.layout_of(first)
+    layout = written.layout_of(first, model)
     for provenance, path in described:
         _check_like(first, model, path, provenance)
-        if written.layout_of(path) != layout:
+        if written.layout_of(path, provenance) != layout:
             raise ValueError(f"{path} and {first} are unlike: their columns or formats differ")
     _check_each_once(described)
     provenance = _undivided(model, first.parent, output.parent)

@@ -1,12 +1,12 @@
-"""What `extract_corpus` takes besides the fields of `Settings`."""
+"""What `extract_corpus` takes."""
 
 import os
 import re
 from concurrent.futures import Executor
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import TYPE_CHECKING, Literal, TypeAlias, TypedDict
 
-from fastvoice.settings import SetOptions, SignalOptions
+from fastvoice.settings import SetOptions, Settings, SignalOptions
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -39,8 +39,8 @@ class CorpusKeywords(SignalOptions, SetOptions, TypedDict, total=False):
 
 
 @dataclass(frozen=True)
-class CorpusOptions:
-    """How a corpus is read, cut into rows, run and written.
+class CorpusOptions(Settings):
+    """How a corpus is read, cut into rows, run and written, besides how it is measured.
 
     Parameters
     ----------
@@ -89,7 +89,7 @@ class CorpusOptions:
     pattern: str | None = None
     speakers: "PathLike | pd.DataFrame | None" = None
     shard: str | tuple[int, int] | None = None
-    channel: int | Literal["each"] | None = None
+    channel: int | Literal["each"] | None = None  # type: ignore[assignment]
     window: float | None = None
     hop: float | None = None
     speech_tier: str | None = None
@@ -109,6 +109,10 @@ class CorpusOptions:
             if not hasattr(self.executor, "submit"):
                 raise ValueError(f"executor={self.executor!r} must be an Executor or a Dask Client")
         self.share()
+
+    def settings(self) -> Settings:
+        given = {field.name: getattr(self, field.name) for field in fields(Settings)}
+        return Settings.of(**given | {"channel": None if self.channel == "each" else self.channel})
 
     def share(self) -> tuple[int, int] | None:
         """Give the shard's number, and how many there are."""

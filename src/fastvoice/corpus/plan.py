@@ -14,8 +14,8 @@ from fastvoice.settings import Settings
 from fastvoice.tables.provenance import Provenance
 from fastvoice.tables.values import Kind
 
-SPAN_KINDS: dict[str, Kind] = {"start_s": "number", "end_s": "number", "interval": "text"}
-OUTCOME_KINDS: dict[str, Kind] = {
+_SPAN_KINDS: dict[str, Kind] = {"start_s": "number", "end_s": "number", "interval": "text"}
+_OUTCOME_KINDS: dict[str, Kind] = {
     "status": "text",
     "message": "text",
     "flags": "text",
@@ -25,6 +25,12 @@ OUTCOME_KINDS: dict[str, Kind] = {
     "codec": "text",
 }
 _ROW_OPTIONS = ("window", "hop", "speech_tier", "interval_tier")
+
+
+def row_kinds(window: float | None, interval_tier: str | None) -> dict[str, Kind]:
+    """Give the fields of `Row` that a table shows, in its order."""
+    spans = 3 if interval_tier is not None else 2 if window else 0
+    return dict(list(_SPAN_KINDS.items())[:spans]) | _OUTCOME_KINDS
 
 
 class Task(NamedTuple):
@@ -77,9 +83,7 @@ class Plan:
         return f"{__version__} ({Method(self.method().revisions, {})})"
 
     def row_kinds(self) -> dict[str, Kind]:
-        """Give the fields of `Row` that the table shows, in its order."""
-        spans = 3 if self.interval_tier is not None else 2 if self.window else 0
-        return dict(list(SPAN_KINDS.items())[:spans]) | OUTCOME_KINDS
+        return row_kinds(self.window, self.interval_tier)
 
     def measures(self) -> tuple[str, ...]:
         return tuple(columns_of(self.settings.features))

@@ -3,18 +3,18 @@
 import os
 from collections.abc import Generator
 from contextlib import ExitStack, closing
-from dataclasses import fields, replace
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, cast
 
 from fastvoice.corpus import executors
 from fastvoice.corpus.counts import Counts
 from fastvoice.corpus.earlier import vanished
 from fastvoice.corpus.inputs import Inputs, Named, Reading, is_frame, list_inputs, named_inputs
 from fastvoice.corpus.keys import Keys, relative_to
-from fastvoice.corpus.listing import Copied, Listing, with_changes
+from fastvoice.corpus.listing import TIME_ROLES, Copied, Listing, examples, with_changes
 from fastvoice.corpus.options import CorpusOptions
 from fastvoice.corpus.output import claim_output
 from fastvoice.corpus.plan import Folder, Plan
@@ -26,7 +26,6 @@ from fastvoice.corpus.tasks import Companions, shard_of, tasks_of
 from fastvoice.corpus.work import Done, run_live
 from fastvoice.features.method import COLUMN
 from fastvoice.outputs import ADVICE, partial_path
-from fastvoice.settings import Settings
 from fastvoice.tables.provenance import Provenance, read_provenance
 from fastvoice.tables.values import Kind
 from fastvoice.tables.writing import DELIMITERS, Layout, check_output, table_writer
@@ -44,10 +43,7 @@ class Run:
     Unless it `keeps_cells`, rows come only as text, which is CSV where there is no output.
     """
 
-    def __init__(self, inputs: Inputs, *, keeps_cells: bool, **keywords: Any) -> None:
-        own = {field.name for field in fields(CorpusOptions)}
-        options = CorpusOptions(**{name: value for name, value in keywords.items() if name in own})
-        given = {name: value for name, value in keywords.items() if name not in own}
+    def __init__(self, inputs: Inputs, options: CorpusOptions, *, keeps_cells: bool) -> None:
         self._options, self._inputs = options, named_inputs(inputs)
         self._output = None if options.output is None else Path(options.output)
         self._home = self._output.parent if self._output else Path()
@@ -56,7 +52,7 @@ class Run:
             executors.job_count(options.jobs)
         if self._output:
             check_output(self._output, [*self._inputs, options.speakers])
-        self.plan = self._plan(given, keeps_cells)
+        self.plan = self._plan(keeps_cells)
         root = None if options.root is None else os.fspath(options.root).replace(os.sep, "/")
         self._reading = Reading(options.pattern, options.speakers, root)
         self._list(self._reading)
@@ -89,7 +85,7 @@ class Run:
             "root": root if is_url(root) else Path(root).absolute().as_posix()
         }
 
-    def _plan(self, settings: dict[str, object], keeps_cells: bool) -> Plan:
+    def _plan(self, keeps_cells: bool) -> Plan:
         options, suffix = self._options, self._output.suffix.lower() if self._output else None
         each_channel = options.channel == "each"
         if each_channel and self._is_piped:
@@ -101,7 +97,7 @@ class Run:
             for folder in (options.frames, options.segments)
         )
         return Plan(
-            Settings.of(**settings, channel=None if each_channel else options.channel),
+            options.settings(),
             each_channel,
             options.window,
             options.hop,
@@ -235,10 +231,15 @@ def _lay_out(listing: Listing, plan: Plan) -> tuple[dict[str, Copied], Layout]:
         shown = name
         while shown in ours or (shown != name and shown in listing.columns):
             shown = f"manifest_{shown}"
-        if shown != name and not column.role:
-            listing.notices.append(f"the column {name} is kept as {shown}: rows have their own")
         copied[shown] = column
-    is_time = {name: one.role in ("start", "end", "duration") for name, one in copied.items()}
+    pairs = zip(listing.columns, copied, strict=True)
+    if renamed := [
+        f"{old} is kept as {new}" for old, new in pairs if old != new and not copied[new].role
+    ]:
+        listing.notices.append(
+            f"rows have columns of their own, so {examples(renamed, len(renamed))}"
+        )
+    is_time = {name: one.role in TIME_ROLES for name, one in copied.items()}
     kinds: dict[str, Kind] = {
         name: "number" if is_time[name] else one.kind for name, one in copied.items()
     }

@@ -7,30 +7,38 @@ from pathlib import Path
 
 import numpy as np
 
-from fastvoice.corpus.plan import OUTCOME_KINDS, SPAN_KINDS
+from fastvoice.corpus.listing import TIME_ROLES
+from fastvoice.corpus.plan import row_kinds
 from fastvoice.features.method import COLUMN
 from fastvoice.tables import parquet
+from fastvoice.tables.provenance import Provenance
 from fastvoice.tables.values import Kind, unescape
 from fastvoice.tables.writing import DELIMITERS, Layout, Rows
 
 _ROWS_AT_ONCE = 1024
 
 
-def layout_of(table: Path) -> Layout:
-    if parquet.is_parquet(table):
-        stored = parquet.kinds_in(table)
-    else:
-        stored = dict.fromkeys(next(_text_rows(table)))
+def layout_of(table: Path, provenance: Provenance) -> Layout:
+    """Give the layout that the table was written with. Text shows no kinds, so they are deduced."""
+    is_typed = parquet.is_parquet(table)
+    stored = parquet.kinds_in(table) if is_typed else dict.fromkeys(next(_text_rows(table)))
     names = list(stored)
     first = max(names.index(name) for name in ("channel", COLUMN) if name in stored) + 1
-    ours: dict[str, Kind] = {"path": "text", **OUTCOME_KINDS, COLUMN: "text"}
-    ours |= dict.fromkeys(names[first:], "number")
-    # The spans of windows stand just before the status, and a manifest's own are not ours.
-    if names[names.index("status") - 1] in SPAN_KINDS and "start_s" in stored and stored["start_s"]:
-        ours |= SPAN_KINDS
+    times = [name for name, role in roles_of(provenance).items() if role in TIME_ROLES]
+    ours: dict[str, Kind] = {"path": "text", **own_kinds(provenance), COLUMN: "text"}
+    ours |= dict.fromkeys([*times, *names[first:]], "number")
     kinds = {name: kind or ours.get(name, "text") for name, kind in stored.items()}
     as_typed = [name for name, kind in stored.items() if kind is None and name not in ours]
     return Layout(kinds, len(names) - first, as_typed)
+
+
+def roles_of(provenance: Provenance) -> dict[str, str]:
+    return provenance.get("keys", {"start": "start", "end": "end"})
+
+
+def own_kinds(provenance: Provenance) -> dict[str, Kind]:
+    options = provenance.get("rows", {})
+    return row_kinds(options.get("window"), options.get("interval_tier"))
 
 
 def rows_of(table: Path, layout: Layout) -> Iterator[Rows]:

@@ -64,7 +64,7 @@ def extract(
     >>> round(row["pitch_median_hz"]), round(row["jitter_local_pct"]), row.duration_s
     (140, 1, 1.5)
     """
-    settings = Settings.of(**options) if options else _DEFAULTS  # Checking shows on short clips.
+    settings = Settings(**options) if options else _DEFAULTS  # Checking shows on short clips.
     (result,) = measure(source, sample_rate, settings, start=start, end=end)
     return result
 
@@ -104,7 +104,7 @@ def extract_windows(
     >>> [(window.start_s, window.end_s) for window in windows]
     [(0.0, 2.0), (1.0, 3.0)]
     """
-    return measure(source, sample_rate, Settings.of(**options), spans=sliding(window, hop))
+    return measure(source, sample_rate, Settings(**options), spans=sliding(window, hop))
 
 
 @takes_options(Settings)
@@ -137,7 +137,7 @@ def pitch(source: Source, sample_rate: int | None = None, **options: Unpack[Opti
     >>> print(track.times[50], track.f0[50].round())
     0.5 220.0
     """
-    settings = Settings.of(**options) if options else _DEFAULTS
+    settings = Settings(**options) if options else _DEFAULTS
     parts: list[Frames] = []
     list(measure(source, sample_rate, settings, spans=(), on_frames=parts.append))
     return Frames.join(parts)

@@ -181,7 +181,7 @@ class Stream:
         if window is None and hop is not None:
             raise ValueError("hop needs a window")
         spans = () if window is None else sliding(window, hop)
-        self._analysis = Analysis(sample_rate, Settings.of(**options), whole=True, spans=spans)
+        self._analysis = Analysis(sample_rate, Settings(**options), whole=True, spans=spans)
         self._ended = False
 
     def push(self, chunk: ArrayLike) -> Update:

@@ -1,6 +1,6 @@
 """Spectrograms of voicing onsets and offsets: the input of the CNN."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Unpack
 
 import numpy as np
@@ -97,7 +97,7 @@ def transition_spectrograms(
     >>> print(found.spectrograms.shape, found.kinds, found.times.round(1))
     (2, 225, 17) ['onset' 'offset'] [0.5 1.5]
     """
-    settings = Settings.of(**{**options, "features": "voicing"})
+    settings = replace(Settings(**options), features="voicing")
     finder = TransitionFinder(_REACH)
     images = [np.empty((0, _BINS, len(_CENTRES)), dtype=np.float32)]
     positions: list[int] = []

@@ -72,3 +72,24 @@ with get_context("fork").Pool(2) as pool:
     folders = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], str(blocked))
     assert run(script, PYTHONPATH=str(tmp_path), NUMBA_BOUNDSCHECK="1", **folders) == expected
     assert not list(tmp_path.rglob("*.nbc"))
+
+
+DFA = "print(round(fv.dfa(np.sin(np.arange(3000))), 9))"
+
+
+@pytest.mark.parametrize("damage", [lambda data: data[:99], lambda data: data[:-999] + b"!" * 999])
+def test_a_damaged_cache_is_rebuilt(tmp_path, damage):
+    expected = run(DFA, NUMBA_CACHE_DIR=str(tmp_path))
+    (path,) = tmp_path.rglob("*.nbc")
+    path.write_bytes(damaged := damage(path.read_bytes()))
+    assert run(DFA, NUMBA_CACHE_DIR=str(tmp_path)) == expected
+    assert path.read_bytes() != damaged
+
+
+def test_a_warm_cache_is_used_where_nothing_can_be_written(tmp_path):
+    environment = {"NUMBA_CACHE_DIR": str(tmp_path), "NUMBA_DEBUG_CACHE": "1"}
+    assert "data saved" in run(DFA, **environment)
+    # This is how Numba tries a folder, and permissions would not stop the superuser.
+    refuse = "import tempfile; tempfile.TemporaryFile = lambda **_: open('/absent/file'); "
+    said = run(refuse + DFA, **environment)
+    assert ("data loaded" in said, "data saved" in said) == (True, False)

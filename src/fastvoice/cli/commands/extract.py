@@ -2,7 +2,7 @@ import sys
 import time
 from contextlib import closing
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -78,6 +78,7 @@ def extract(
     ] = None,
 ) -> None:
     """Measure recordings into a table. After an interruption, the same command resumes."""
+    from fastvoice.corpus.options import CorpusOptions
     from fastvoice.corpus.run import Run
     from fastvoice.tables.writing import TextRows
 
@@ -85,10 +86,8 @@ def extract(
     output = None if output == Path("-") else output
     if channel not in (None, "each") and not channel.isdecimal():
         raise ValueError(f"--channel {channel} must be a number counted from 1, or each")
-    chosen = {"channel": int(channel) if channel and channel != "each" else channel}
-    run = Run(
-        inputs,
-        keeps_cells=False,
+    chosen: dict[str, Any] = {"channel": int(channel) if channel and channel != "each" else channel}
+    options = CorpusOptions(
         output=output,
         overwrite=overwrite,
         pattern=pattern,
@@ -107,6 +106,7 @@ def extract(
         scheduler=scheduler,
         **vars(settings) | chosen,
     )
+    run = Run(inputs, options, keeps_cells=False)
     for skipped in run.skipped:
         typer.echo(f"Not audio, so left out: {skipped}", err=True)
     for notice in run.notices:
