@@ -4,6 +4,7 @@ import csv
 import re
 import shlex
 import shutil
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -58,12 +59,24 @@ def test_the_examples_run(name, workspace, tmp_path, monkeypatch):
     namespace = {"__name__": "manual"}
     for language, code in examples(name):
         if language == "python":
-            exec(compile(code, name, "exec"), namespace)
+            missing = [m for m in re.findall(r"^import (\w+)", code, re.M) if not find_spec(m)]
+            if not missing:
+                exec(compile(code, name, "exec"), namespace)
             continue
         for line in re.findall(r"^\$ fastvoice (.*)", code.replace("\\\n", ""), re.MULTILINE):
             arguments = shlex.split(line, comments=True)
             result = CliRunner().invoke(build_app(), arguments, catch_exceptions=False)
             assert result.exit_code == 0, f"{line}\n{result.output}"
+
+
+def test_the_web_service_answers(workspace):
+    client = pytest.importorskip("fastapi.testclient")
+    namespace = {}
+    exec(next(code for _, code in examples("embedding.md") if "FastAPI" in code), namespace)
+    post, kind = client.TestClient(namespace["app"]).post, {"content-type": "audio/wav"}
+    answer = post("/measure", content=(workspace / "a.wav").read_bytes(), headers=kind)
+    assert answer.json() == fv.extract(workspace / "a.wav").to_dict()
+    assert post("/measure", content=b"no audio", headers=kind).status_code == 422
 
 
 @pytest.mark.parametrize("name", PAGES)

@@ -125,7 +125,7 @@ def _opened(table: Path, is_ours: bool) -> Iterator[tuple[Store, bool]]:
                     f"{path} is damaged, or not from this command; delete it"
                 ) from None
             stack.close()
-            for ending in ("", "-wal"):
+            for ending in ("", "-wal", "-journal"):
                 Path(f"{path}{ending}").unlink(missing_ok=True)
             database = stack.enter_context(connect(path))
             prepare(database, path)

@@ -13,6 +13,7 @@ from fastvoice.features.method import Method
 from fastvoice.settings import Settings
 from fastvoice.tables.provenance import Provenance
 from fastvoice.tables.values import Kind
+from fastvoice.tables.writing import Form
 
 _SPAN_KINDS: dict[str, Kind] = {"start_s": "number", "end_s": "number", "interval": "text"}
 _OUTCOME_KINDS: dict[str, Kind] = {
@@ -59,8 +60,8 @@ class Plan:
     frames: Folder | None = None
     segments: Folder | None = None
     overwrite: bool = False
-    # What is handed back: delimited text, the cells themselves, and records for the resume state.
-    delimiter: str | None = None
+    # What is handed back: rows in the form of a file, their cells, and their records.
+    form: Form | None = None
     keeps_cells: bool = True
     keeps_records: bool = False
     layouts: Mapping[int, Sequence[str]] = field(default_factory=dict)  # Of the stored records.

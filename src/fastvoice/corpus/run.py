@@ -28,7 +28,7 @@ from fastvoice.features.method import COLUMN
 from fastvoice.outputs import ADVICE, partial_path
 from fastvoice.tables.provenance import Provenance, read_provenance
 from fastvoice.tables.values import Kind
-from fastvoice.tables.writing import DELIMITERS, Layout, check_output, table_writer
+from fastvoice.tables.writing import Layout, check_output, table_writer
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -86,7 +86,7 @@ class Run:
         }
 
     def _plan(self, keeps_cells: bool) -> Plan:
-        options, suffix = self._options, self._output.suffix.lower() if self._output else None
+        options = self._options
         each_channel = options.channel == "each"
         if each_channel and self._is_piped:
             raise ValueError("a pipe is read once, so it cannot give a row for each channel")
@@ -106,9 +106,8 @@ class Run:
             frames,
             segments,
             options.overwrite,
-            delimiter=DELIMITERS.get(suffix) if suffix else None if keeps_cells else ",",
-            keeps_cells=keeps_cells or suffix == ".parquet",
-            keeps_records=suffix is not None,
+            keeps_cells=keeps_cells,
+            keeps_records=self._output is not None,
         )
 
     def _list(self, reading: Reading) -> None:
@@ -124,6 +123,9 @@ class Run:
             listing, self.first_position, self._corpus = shard_of(listing, *share)
         self._listing, self.counts = listing, Counts(listing.count)
         self.copied, self.layout = _lay_out(listing, self.plan)
+        if self._output or not self.plan.keeps_cells:
+            suffix = self._output.suffix.lower() if self._output else ".csv"
+            self.plan = replace(self.plan, form=self.layout.form(suffix))
         self._roles = {name: column.role for name, column in self.copied.items() if column.role}
         self._keys = Keys(self._home, listing.home, self.copied, self._roles)
 

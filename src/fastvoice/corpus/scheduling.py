@@ -155,4 +155,5 @@ class Scheduler:
 
 
 def _bytes_of(done: Done) -> int:
-    return done.rows.values.nbytes + len(done.rows.text or b"") + 500 * len(done.rows.cells)
+    """Estimate them: as text, the values take about twice their own size again."""
+    return 3 * done.rows.values.nbytes + 500 * len(done.rows.values)

@@ -25,7 +25,7 @@ from fastvoice.tables.provenance import Provenance
 
 FORMAT_VERSION = 2
 _APPLICATION_ID = int.from_bytes(b"fvrs")
-_COMMIT_S = 0.05
+_COMMIT_S, _COMMIT_SHARE = 1.0, 0.02  # A kill costs at most the smaller: so long, or such a share.
 _SCHEMA = (
     f"PRAGMA application_id = {_APPLICATION_ID}",
     f"PRAGMA user_version = {FORMAT_VERSION}",
@@ -52,7 +52,7 @@ class Store:
 
     def __init__(self, database: sqlite3.Connection) -> None:
         self._database = database
-        self._committed = time.monotonic()
+        self._began = self._committed = time.monotonic()
         self._standing = array("q")
         self._last_earlier = 0  # Later ids are this run's.
         self.earlier_count = 0  # Of recordings.
@@ -121,7 +121,10 @@ class Store:
             for key, about, check, first, stop in done.records
         )
         self._standing.extend(done.standing)
-        if time.monotonic() - self._committed > _COMMIT_S:
+        now = time.monotonic()
+        if max(now - self._committed, done.seconds) > min(
+            _COMMIT_S, _COMMIT_SHARE * (now - self._began)
+        ):
             self.commit()
 
     def unused(self) -> list[int]:
@@ -179,7 +182,6 @@ def connect(path: Path) -> Iterator[sqlite3.Connection]:
 
 def prepare(database: sqlite3.Connection, path: Path) -> int:
     """Take the lock, and give the format's version. A new file gets the present one."""
-    # Held exclusively, the log needs no shared memory, which network file systems lack.
     database.execute("PRAGMA locking_mode = EXCLUSIVE")
     database.execute("PRAGMA page_size = 16384")
     application, version, tables = (
@@ -190,7 +192,9 @@ def prepare(database: sqlite3.Connection, path: Path) -> int:
         raise Damaged
     if version > FORMAT_VERSION:
         raise ValueError(f"{path} was written by a later release: upgrade fastvoice, or delete it")
-    database.execute("PRAGMA journal_mode = WAL")
+    # Records are only appended, so a journal writes each once, where a log would write it twice.
+    database.execute("PRAGMA journal_mode = DELETE")
+    database.execute("PRAGMA cache_size = -16384")
     database.execute("PRAGMA synchronous = NORMAL")
     database.execute("BEGIN EXCLUSIVE")
     if version < FORMAT_VERSION:

@@ -18,9 +18,9 @@ from fastvoice.corpus.plan import Plan, Task
 from fastvoice.corpus.records import Origin, Row, checksum, describe
 from fastvoice.corpus.sources import Fault
 from fastvoice.tables.values import Cell
-from fastvoice.tables.writing import Rows, rows_text
+from fastvoice.tables.writing import Rows
 
-BATCH_S = 0.25  # The work that a batch should hold.
+BATCH_S = 0.5  # The work that a batch should hold.
 _PATIENCE_S = 4 * BATCH_S  # After this, the rest of a batch goes back to be shared out.
 _RECORD_ROWS = 1000
 
@@ -124,9 +124,8 @@ class Gathering:
     def done(self) -> Done:
         plan = self._plan
         values = np.frombuffer(self._values, "<f8").reshape(-1, len(self._undefined) // 8)
-        rows = Rows(self._cells, values)
-        text = rows_text(rows, plan.delimiter) if plan.delimiter else None
-        rows = Rows(self._cells if plan.keeps_cells else (), values, text)
+        encoded = plan.form.encode(Rows(self._cells, values)) if plan.form else None
+        rows = Rows(self._cells if plan.keeps_cells else (), values, encoded)
         return Done(rows, self._sizes, self._counts, self._records, self._standing, self.seconds)
 
     def _record(self, key: str, rows: list[Row], origin: Origin | None, first_part: int) -> None:

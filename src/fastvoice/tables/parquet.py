@@ -1,17 +1,13 @@
 """Parquet files (the `parquet` extra)."""
 
-import json
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from types import ModuleType
-from typing import IO, TYPE_CHECKING
-
-import numpy as np
-from numpy.typing import NDArray
+from typing import TYPE_CHECKING
 
 from fastvoice.errors import import_extra
 from fastvoice.tables.grid import File
-from fastvoice.tables.values import EMPTY_IS_TEXT, Cell, Kind
+from fastvoice.tables.values import Kind
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -19,9 +15,8 @@ if TYPE_CHECKING:
     from pyarrow.parquet import ParquetFile
 
 SIGNATURE = b"PAR1"
-_KEY = b"fastvoice"
-_AS_TYPED = {_KEY: b"as typed"}  # Marks a column of a manifest's text, which may be numbers.
-_GROUP_CELLS, _GROUP_ROWS = 1 << 22, 1 << 15
+KEY = b"fastvoice"
+AS_TYPED = {KEY: b"as typed"}  # Marks a column of a manifest's text, which may be numbers.
 
 
 def require() -> ModuleType:
@@ -46,7 +41,7 @@ def open_file(path: File) -> Iterator["ParquetFile"]:
 
 def stored_provenance(path: File) -> bytes | None:
     with open_file(path) as file:
-        return (file.schema_arrow.metadata or {}).get(_KEY)
+        return (file.schema_arrow.metadata or {}).get(KEY)
 
 
 def kinds_in(path: File) -> dict[str, Kind | None]:
@@ -54,7 +49,7 @@ def kinds_in(path: File) -> dict[str, Kind | None]:
     with open_file(path) as file:
         schema = file.schema_arrow
     return {
-        field.name: None if field.metadata == _AS_TYPED else _kind(field.type)
+        field.name: None if field.metadata == AS_TYPED else _kind(field.type)
         for field in schema
         if not field.name.startswith("__index_level_")
     }
@@ -123,78 +118,3 @@ def cells(path: File, name: str) -> Iterator[object]:
     with open_file(path) as file:
         for batch in file.iter_batches(8, columns=[name], use_threads=False):
             yield from batch[name].to_pylist()
-
-
-class ParquetRows:
-    """Writes rows in groups of a fixed size, so that equal tables are equal files.
-
-    The last `measures` columns arrive as an array. The columns `as_typed` are stored as text.
-    """
-
-    def __init__(
-        self,
-        file: IO[bytes],
-        kinds: Mapping[str, Kind],
-        as_typed: Collection[str],
-        measures: int,
-        provenance: Mapping[str, object] | None,
-    ) -> None:
-        self._arrow = arrow = require()
-        types = {"text": arrow.string(), "integer": arrow.int64(), "number": arrow.float64()}
-        fields = [
-            arrow.field(name, arrow.string(), metadata=_AS_TYPED)
-            if name in as_typed
-            else arrow.field(name, types[kind])
-            for name, kind in kinds.items()
-        ]
-        self._schema = arrow.schema(fields, {_KEY: json.dumps(provenance)} if provenance else None)
-        described = list(kinds)[: len(kinds) - measures]
-        # Measures neither repeat nor compress, and nobody filters on them.
-        self._writer = arrow.parquet.ParquetWriter(
-            file,
-            self._schema,
-            use_dictionary=described,
-            write_statistics=described,
-            compression={name: "snappy" if name in described else "none" for name in kinds},
-        )
-        self._group_rows = min(_GROUP_ROWS, _GROUP_CELLS // max(1, len(kinds)))
-        self._cells: list[Sequence[Cell]] = []
-        self._values = np.empty((measures, self._group_rows))
-
-    def write(self, cells: Sequence[Sequence[Cell]], values: NDArray[np.float64]) -> None:
-        while cells:
-            held = len(self._cells)
-            taken = min(len(cells), self._group_rows - held)
-            self._cells += cells[:taken]
-            self._values[:, held : held + taken] = values[:taken].T
-            cells, values = cells[taken:], values[taken:]
-            if len(self._cells) == self._group_rows:
-                self._write_group()
-
-    def finish(self) -> None:
-        if self._cells:
-            self._write_group()
-        self._writer.close()
-
-    def abandon(self) -> None:
-        self._writer.close()
-
-    def _write_group(self) -> None:
-        columns = zip(zip(*self._cells, strict=True), self._schema, strict=False)
-        arrays = [self._array(cells, field) for cells, field in columns]
-        arrays += map(self._numbers, self._values[:, : len(self._cells)])
-        self._writer.write_table(self._arrow.Table.from_arrays(arrays, schema=self._schema))
-        self._cells = []
-
-    def _array(self, cells: Sequence[Cell], field: "pa.Field") -> "pa.Array":
-        """Convert cells, which may be the plain text of numbers."""
-        empty = "" if field.name in EMPTY_IS_TEXT else None
-        texts = [empty if cell is None or cell == "" else str(cell) for cell in cells]
-        return self._arrow.array(texts, self._arrow.string()).cast(field.type)
-
-    def _numbers(self, values: NDArray[np.float64]) -> "pa.Array":
-        """Wrap values without a copy, with NaN as null."""
-        buffers = np.packbits(values == values, bitorder="little"), values
-        return self._arrow.Array.from_buffers(
-            self._arrow.float64(), len(values), list(map(self._arrow.py_buffer, buffers))
-        )

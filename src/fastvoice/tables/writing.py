@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from fastvoice.outputs import check_not_input, file_digest, partial_path
 from fastvoice.tables import parquet
+from fastvoice.tables.parquet_rows import Encoded, ParquetRows, encode
 from fastvoice.tables.provenance import FORMAT_VERSION, Provenance, found_side_path, side_path
 from fastvoice.tables.values import Cell, Kind, escape
 
@@ -31,13 +32,33 @@ class Layout(NamedTuple):
     measures: int = 0
     as_typed: Collection[str] = ()  # Copied from text, so that their kind depends on their cells.
 
+    def stored_kinds(self) -> dict[str, Kind | None]:
+        return {name: None if name in self.as_typed else kind for name, kind in self.kinds.items()}
+
+    def form(self, suffix: str) -> "Form":
+        kinds = tuple(self.stored_kinds().values())
+        return Form(suffix, kinds[: len(kinds) - self.measures])
+
 
 class Rows(NamedTuple):
     """Rows on their way to a file. A number's cell may be its plain text."""
 
     cells: Sequence[Sequence[Cell]]
     values: NDArray[np.float64]  # The measures, a row each.
-    text: bytes | None = None  # All of it as delimited text, if that has been made.
+    encoded: bytes | list[Encoded] | None = None  # What `Form.encode` made of them.
+
+
+class Form(NamedTuple):
+    """All that it takes to get rows ready for a file, wherever they are measured."""
+
+    suffix: str
+    stored_kinds: tuple[Kind | None, ...]  # Of the cells before the measures.
+
+    def encode(self, rows: Rows) -> bytes | list[Encoded]:
+        if self.suffix in DELIMITERS:
+            return rows_text(rows, DELIMITERS[self.suffix])
+        kinds = enumerate(self.stored_kinds)
+        return [encode([cells[at] for cells in rows.cells], kind) for at, kind in kinds]
 
 
 def header_text(layout: Layout, delimiter: str) -> bytes:
@@ -68,16 +89,6 @@ def _quoted(text: str) -> str:
     return '"' + text.replace('"', '""') + '"'
 
 
-class TextRows:
-    def __init__(self, file: IO[bytes], layout: Layout, delimiter: str = ",") -> None:
-        self._file, self._delimiter = file, delimiter
-        file.write(header_text(layout, delimiter))
-
-    def write(self, rows: Rows) -> None:
-        self._file.write(rows_text(rows, self._delimiter) if rows.text is None else rows.text)
-        self._file.flush()
-
-
 def check_output(path: Path, inputs: Iterable[object] = ()) -> None:
     """Refuse, before any work is done, a table that could not be written or is among `inputs`."""
     suffix = path.suffix.lower()
@@ -91,15 +102,27 @@ def check_output(path: Path, inputs: Iterable[object] = ()) -> None:
 
 
 @contextmanager
-def _encoding(
-    file: IO[bytes], suffix: str, layout: Layout, provenance: Provenance | None
+def rows_writer(
+    file: IO[bytes], suffix: str, layout: Layout, provenance: Provenance | None = None
 ) -> Iterator[Callable[[Rows], None]]:
+    """Give a function that writes rows to an open file, in the format that `suffix` stands for."""
+    form = layout.form(suffix)
+
+    def write(rows: Rows) -> None:
+        encoded = form.encode(rows) if rows.encoded is None else rows.encoded
+        if isinstance(encoded, bytes):
+            file.write(encoded)
+            file.flush()
+        else:
+            writer.write(encoded, rows.values)
+
     if suffix in DELIMITERS:
-        yield TextRows(file, layout, DELIMITERS[suffix]).write
+        file.write(header_text(layout, DELIMITERS[suffix]))
+        yield write
         return
-    writer = parquet.ParquetRows(file, layout.kinds, layout.as_typed, layout.measures, provenance)
+    writer = ParquetRows(file, layout.stored_kinds(), layout.measures, provenance)
     try:
-        yield lambda rows: writer.write(rows.cells, rows.values)
+        yield write
         writer.finish()
     except BaseException:
         with suppress(OSError):
@@ -118,7 +141,7 @@ def table_writer(
     if provenance is not None:
         provenance = {**provenance, "fastvoice_table": FORMAT_VERSION}
     with partial_path(path).open("wb") as file:
-        with _encoding(file, path.suffix.lower(), layout, provenance) as write:
+        with rows_writer(file, path.suffix.lower(), layout, provenance) as write:
             yield write
         _sync(file)
     _publish(path, provenance)
@@ -175,7 +198,7 @@ def write_table(
 def print_table(frame: "pd.DataFrame", file: IO[bytes], suffix: str = ".csv") -> None:
     """Write a DataFrame to an open file, in the format that `suffix` stands for."""
     layout, parts = _frame_rows(frame)
-    with _encoding(file, suffix, layout, None) as write:
+    with rows_writer(file, suffix, layout) as write:
         for rows in parts:
             write(rows)
 

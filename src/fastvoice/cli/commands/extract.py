@@ -1,6 +1,6 @@
 import sys
 import time
-from contextlib import closing
+from contextlib import closing, nullcontext
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -80,7 +80,7 @@ def extract(
     """Measure recordings into a table. After an interruption, the same command resumes."""
     from fastvoice.corpus.options import CorpusOptions
     from fastvoice.corpus.run import Run
-    from fastvoice.tables.writing import TextRows
+    from fastvoice.tables.writing import rows_writer
 
     began = time.perf_counter()
     output = None if output == Path("-") else output
@@ -111,13 +111,13 @@ def extract(
         typer.echo(f"Not audio, so left out: {skipped}", err=True)
     for notice in run.notices:
         typer.echo(f"Warning: {notice}", err=True)
-    printer = None if output else TextRows(sys.stdout.buffer, run.layout)
+    printer = nullcontext() if output else rows_writer(sys.stdout.buffer, ".csv", run.layout)
     is_hidden = quiet or (output is None and sys.stdout.isatty())
     try:
-        with closing(Bar()) as bar, closing(run.results()) as results:
+        with printer as write, closing(Bar()) as bar, closing(run.results()) as results:
             for done in results:
-                if printer:
-                    printer.write(done.rows)
+                if write:
+                    write(done.rows)
                 if not is_hidden:
                     bar.show(run.counts.done, run.counts.total or 0)
     except KeyboardInterrupt:
