@@ -58,6 +58,7 @@ SAVED_AS = {
     "empty columns": CLEAN.replace("\n", ",,\n"),
     "comment": HEADER + FIRST + "# second day\n" + SECOND,
     "units": HEADER + ",,,(years),,points\n" + FIRST + SECOND,
+    "dashes for units": HEADER + ",,,-,,-\n" + FIRST + SECOND,
     "total": CLEAN + "Total,,,134,,1064.75\n",
     "joined": HEADER + FIRST + HEADER + SECOND,
     "row numbers": f",{HEADER}0,{FIRST}1,{SECOND}",

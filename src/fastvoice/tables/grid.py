@@ -106,12 +106,13 @@ def _is_comment(cells: list[str]) -> bool:
 
 
 def _without_units(rows: Iterator[Row]) -> Iterator[Row]:
-    """Drop a first row that holds only units, one of which stands above a number."""
+    """Drop a first row that holds only dashes, or only units with one above a number."""
     opening = list(islice(rows, OPENING_ROWS))
     first = opening[0][1] if opening else []
     if all(map(_UNIT.fullmatch, first)) and not any(map(str.isdigit, "".join(first))):
         pairs = (pair for _, cells in opening[1:] for pair in zip(first, cells, strict=False))
-        if any(unit.strip("-") and _NUMBER.fullmatch(below) for unit, below in pairs):
+        is_above_number = any(unit.strip("-") and _NUMBER.fullmatch(below) for unit, below in pairs)
+        if is_above_number or (first and not "".join(first).strip("-")):
             del opening[0]
     return chain(opening, rows)
 
