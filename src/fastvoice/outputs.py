@@ -15,12 +15,8 @@ from pathlib import Path
 ADVICE = "choose another name, or replace it with --overwrite (overwrite=True)"
 
 
-class EditedError(FileExistsError):
-    """A file that this job wrote has since been changed."""
-
-
 def partial_path(path: Path) -> Path:
-    """Where a file stands until it is whole."""
+    """Where a table stands while its rows are written. It may hold the only copy of them."""
     return path.with_name(path.name + ".partial")
 
 
@@ -47,7 +43,7 @@ def check_replaceable(path: Path, recorded: str | None, new: Path | None = None)
     if not holds_anything(path) or file_digest(path) in (recorded, new and file_digest(new)):
         return
     if recorded:
-        raise EditedError(f"{path} may have been edited since it was written; {ADVICE}")
+        raise FileExistsError(f"{path} may have been edited since it was written; {ADVICE}")
     raise FileExistsError(f"{path} exists, and is not from this command and input; {ADVICE}")
 
 
@@ -110,7 +106,7 @@ class FileSet:
             for path in self._paths:  # So that a kill cannot leave a mixture of two jobs.
                 path.unlink(missing_ok=True)
             for path in contents:
-                partial_path(path).replace(path)
+                _new_path(path).replace(path)
 
     def _read_record(self) -> tuple[dict[str, str], dict[str, str]]:
         if not holds_anything(self._record):
@@ -129,6 +125,10 @@ def _beside(path: Path) -> Iterator[Path]:
     holds_anything(path)
     path.parent.mkdir(parents=True, exist_ok=True)
     try:
-        yield partial_path(path)
+        yield _new_path(path)
     finally:
-        partial_path(path).unlink(missing_ok=True)
+        _new_path(path).unlink(missing_ok=True)
+
+
+def _new_path(path: Path) -> Path:
+    return path.with_name(f".{path.name}.new")

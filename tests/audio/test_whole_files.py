@@ -208,3 +208,10 @@ def test_raw_bytes_are_refused_with_the_fix(wrap):
     ):
         with pytest.raises(ValueError, match="frombuffer"):
             take(raw)
+
+
+@pytest.mark.parametrize("subtype", ["VORBIS", "OPUS"])
+def test_a_hole_in_an_ogg_file_is_flagged(read, subtype):
+    content = encoded(speech(8), "OGG", subtype)
+    third = len(content) // 3
+    assert "damaged" in read(content[:third] + bytes(third) + content[2 * third :])[2]

@@ -31,6 +31,8 @@ def rows(tmp_path, monkeypatch):
         *((names, "1,2.5") for names in ("offset,duration", "start,duration", "Start (s),Dur")),
         *((names, "1,3.5") for names in ("start,stop", "start_time,end_time", "start_s,end_s")),
         *((names, "1,3.5") for names in ("onset,offset", "tmin,tmax", "Begin Time,End Time")),
+        ("start,duration,end", "1,2.5,"),
+        ("Start (mm:ss),length", "0:01,2.5 sec"),
         ("start_ms,end_ms", "1000,3500"),
         ("start,end,duration", "0:01,0:03.5,12"),
     ],
@@ -67,6 +69,8 @@ def test_a_column_that_only_describes_places_nothing(rows, name, cell, recwarn):
             "line 2: start_ms is '2000', which is not what start",
         ),
         ("path,f0_min\na.wav,75\na.wav,5\n", "line 3: f0_min=5"),
+        ("path,start_time\na.wav,00:00:01:12\n", "line 2: start_time is"),
+        ("path,start_sample\na.wav,16000\n", "give start_sample in seconds"),
         ("path,channel\na.wav,0\n", "line 2: channel=0 .* counted from 1"),
         ("path,channel\na.wav,B\n", "line 2: channel is 'B'"),
     ],
@@ -111,6 +115,13 @@ def test_a_row_s_settings_act_on_that_row(rows, tmp_path):
         alone = fv.extract("b.wav", features="prosody,articulation", **settings)
         assert alone == row[list(alone)].to_dict()
     assert table["f0_mean_hz"].nunique() == 4
+    assert "f0_max=200" in table["measured_with"][0]
+
+
+def test_a_speaker_s_settings_and_a_frame_s_timedeltas_act_too(rows):
+    frame = pd.DataFrame({"path": ["a.wav"], "speaker": "s", "end": pd.Timedelta(seconds=2)})
+    table = fv.extract_corpus(frame, speakers=pd.DataFrame({"speaker": ["s"], "f0_min": 150}))
+    assert table["rpde"][0] == fv.extract("a.wav", end=2, f0_min=150)["rpde"]
 
 
 @pytest.mark.parametrize("output", ["t.csv", "t.parquet"])

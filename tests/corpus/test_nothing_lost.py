@@ -5,6 +5,7 @@ import shutil
 import struct
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -141,3 +142,33 @@ def test_without_a_table_an_export_replaces_only_its_own_bytes():
     with pytest.raises(FileExistsError, match="0000"):
         run(output=None, segments="grids")
     assert Path("grids/0000.wav.segments.TextGrid").read_text() == "mine"
+
+
+def test_a_time_that_is_spelled_otherwise_is_the_same_excerpt():
+    Path("m.csv").write_text("path,start\ndata/0000.wav,0.10\n")
+    run("m.csv")
+    Path("m.csv").write_text("path,start\ndata/0000.wav,0.1\n")
+    shutil.rmtree("data")
+    assert run("m.csv").unchecked == 1
+
+
+def test_rows_do_not_outlast_a_recording_or_a_grid_that_is_known_to_have_changed():
+    save(Path("stereo/a.wav"), np.tile(vowel()[:, None], 2))
+    run("stereo", channel=2, output="stereo.csv")
+    save(Path("stereo/a.wav"), vowel(200.0))
+    assert run("stereo", channel=2, output="stereo.csv").failed == 1
+    run(output=None, segments="grids")
+    run(textgrids="grids", speech_tier="speech")
+    cut, gone = (Path(f"grids/000{n}.wav.segments.TextGrid") for n in range(2))
+    cut.write_text(cut.read_text()[:-20])
+    gone.unlink()
+    counts = run(textgrids="grids", speech_tier="speech")
+    assert (counts.failed, counts.unchecked) == (1, 1)
+
+
+def test_a_corrected_grid_that_the_run_reads_is_never_replaced():
+    run(output=None, segments="grids")
+    grid = Path("grids/0000.wav.segments.TextGrid")
+    grid.write_text(corrected := grid.read_text().replace('"voiced"', '"creaky"'))
+    run(textgrids="grids", speech_tier="speech", segments="grids", overwrite=True)
+    assert grid.read_text() == corrected

@@ -32,6 +32,7 @@ def short(intervals):
 
 
 def chronological(intervals):
+    intervals = [*intervals, (100, 100, "")]
     text = '"Praat chronological TextGrid text file"\n-1 100 ! Time domain.\n2 ! Number of tiers.\n'
     text += '"TextTier" "tones" -1 100\n"IntervalTier" "words" -1 100\n! tones:\n1 0.5\n"H*"\n'
     return (text + "".join(f"2 {a} {b}\n{quoted(label)}\n" for a, b, label in intervals)).encode(
@@ -78,7 +79,7 @@ def test_what_we_write_reads_back(read, tmp_path_factory, intervals):
     assert read(path.read_bytes()).within(0, None) == intervals
 
 
-@given(st.sampled_from([short, binary]), st.floats(0, 1, exclude_max=True))
+@given(st.sampled_from([short, binary, chronological]), st.floats(0, 0.98))
 def test_a_grid_that_is_cut_anywhere_is_refused(read, form, share):
     content = form([(0, 1, "one"), (1, 2, "two")])
     with pytest.raises(ValueError, match="cannot be read"):
@@ -97,4 +98,4 @@ def test_a_grid_that_is_much_shorter_than_its_audio_fails_its_row(tmp_path, opti
         write_tiers(tmp_path / "a.TextGrid", {"words": [(0.5, 2, "one")]}, end_s)
         (row,) = fv.iter_corpus(audio, **{option: "words"})
         assert row["status"] == status
-    assert "ends at 3 s, but the audio at 8 s" in row["message"]
+    assert "covers 0-3 s, but the audio 0-8 s" in row["message"]

@@ -251,6 +251,7 @@ def test_a_later_table_format_is_refused(tmp_path):
         "id,kind,role\np1,file,speaker\np2,wav,task\n",
         "speaker,task,f0\nS,s,\nT,a,100\n",
         "id,note\np1,audio;file\np2,wav;task\np3,sex;age\n",
+        "speaker,score\nL,1\nM,2\nN,3\n",
         "speaker,score\nMean,1\nN,2\nO,3\n",
         "speaker,sex,score\nAnna,F,1\nMax,M,2\nSD,F,3\n",
     ],
@@ -262,10 +263,17 @@ def test_a_clean_table_keeps_its_header_and_rows_whatever_they_say(read, text):
 
 
 @pytest.mark.parametrize(
-    "footer", ["Mean,,1.5\nSD,,0.7\nN,,2", "SD,,0.7", "\nN,,2\nMin,,1\nMax,,2", "Std. Dev.,,0.7"]
+    "footer",
+    [
+        "Mean,,1.5\nSD,,0.7\nN,,2",
+        "SD,,0.7",
+        "\nN,,2\nMin,,1\nMax,,2",
+        "Std. Dev.,,0.7",
+        "M,,1\nSD,,1\nn=2,,",
+    ],
 )
 def test_footers_are_no_speakers(read, footer):
-    assert read(f"speaker,sex,x\na,F,1\nb,M,2\n{footer}\n")["speaker"].tolist() == ["a", "b"]
+    assert read(f"speaker,sex,x\na1,F,1\nb2,M,2\n{footer}\n")["speaker"].tolist() == ["a1", "b2"]
 
 
 def test_notes_above_a_narrow_table_are_skipped(read):
@@ -276,6 +284,8 @@ def test_notes_above_a_narrow_table_are_skipped(read):
     ("content", "message"),
     [
         ("speaker,x\na,1\nb,2\nSD,0.7\n", "line 4: 'SD' could be a speaker or a footer"),
+        ("speaker,x\nAnna,1\nMax,2\nMin,3\n", "line 3: 'Max' could be a speaker"),
+        ('path,note\na,"hoarse, coughs\nb,fine\nc,mic at 12"\n', "line 2: a quote takes in"),
         ("speaker,age,updrs\na,63,20\nb,31\nc,70,12\n", "line 3: the row has 2 cells"),
         ('path,task\na,vowel\nb,"\nc,"\n', "line 3: a quote takes in the next 1 row"),
         ('path,a,b\nx,"Come in,1\ny,"so, so",2\nz,he left.",3\n', "line 2"),

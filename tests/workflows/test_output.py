@@ -88,7 +88,7 @@ def test_the_command_refuses_another_or_an_edited_study_before_any_work(run, tmp
 def test_a_full_disk_leaves_the_earlier_study_whole(study, tmp_path, name):
     save_study(study, tmp_path)
     before = files_in(tmp_path)
-    (tmp_path / f"{name}.partial").symlink_to("/dev/full")
+    (tmp_path / f".{name}.new").symlink_to("/dev/full")
     with pytest.raises(OSError, match="No space left"):
         save_study(study, tmp_path, overwrite=True)
     assert files_in(tmp_path) == before

@@ -49,6 +49,11 @@ def first_frame(data: bytes) -> int:
     return -1
 
 
+def is_free_format(data: bytes) -> bool:
+    """Tell whether a header that states no bit rate opens the data, and soon comes again."""
+    return data[1:2] >= b"\xe0" and data[2:3] < b"\x10" and data.count(data[:3], 0, 5000) > 2
+
+
 class Mp3Walk(Walk):
     """A part ends where the form changes, or another file's header follows.
 

@@ -21,9 +21,14 @@ class OggWalk(Walk):
 
     def pieces(self) -> Iterator[tuple[int, bytes]]:
         was_first = is_opus = False
+        due = 0
         position = samples = 0  # Where the stream last said it was, and the samples since.
         for page, lacing in self._pages():
             is_first, body = bool(page[5] & _FIRST), page[_HEADER_BYTES + len(lacing) :]
+            number = int.from_bytes(page[18:22], "little")
+            if not is_first and not self.has_tracks and number != due:  # Pages are missing.
+                self.flags.add("damaged")
+            due = number + 1
             if is_first:
                 self.has_tracks |= was_first
                 self.parts += not was_first

@@ -94,7 +94,7 @@ def _open(given: _Input) -> Decoder:
     if start or mp3.first_frame(given.at(0).read(mp3.OPENING_BYTES)) >= 0:
         return _open_mp3(given, start)
     with suppress(ValueError):  # libsndfile knows some rarer formats, but takes much for MP3.
-        if head[:1] != b"\xff" or b"Info" in head:
+        if head[:1] != b"\xff" or mp3.is_free_format(given.at(0).read(mp3.OPENING_BYTES)):
             return _by_sndfile(given, formats.WAV)
     raise ValueError(_UNKNOWN.format(head=head[:16]))
 
@@ -114,8 +114,8 @@ def _by_sndfile(given: _Input, kind: Format, stated_frames: int = 0) -> Decoder:
 
     if kind is formats.SPHERE:
         stated_frames = formats.sphere_frames(given.file)
-    # Our walks know whether those streams are whole, where libsndfile knows only their headers.
-    is_sized = given.size is not None and kind not in (formats.OGG, formats.MP3)
+    # Our walk knows whether an MP3 is whole, where libsndfile knows only its header.
+    is_sized = given.size is not None and kind is not formats.MP3
     if not given.is_path:
         return SndfileDecoder(given.at(0), is_sized, stated_frames)
     os.lseek(given.file.fileno(), 0, os.SEEK_SET)
@@ -190,7 +190,7 @@ def _open_mp3(given: _Input, start: int, is_wrapped: bool = False) -> Decoder:
     if given.size is not None:
         survey = mp3.Mp3Walk(given.at(start), true_counts=())
         survey.run()
-        if survey.is_plain:
+        if survey.is_plain or not survey.counts:  # We cannot walk frames of a free size.
             return _by_library(given.part(start) if is_wrapped else given, formats.MP3)
         true_counts = survey.counts
     walk = mp3.Mp3Walk(given.at(start), true_counts)

@@ -10,6 +10,8 @@ from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
 
+import numpy as np
+
 from fastvoice.corpus import written
 from fastvoice.corpus.keys import Keys
 from fastvoice.corpus.listing import Recording
@@ -44,8 +46,17 @@ def adopt_table(store: Store, table: Path, provenance: Provenance) -> None:
 
     for key, group in groupby(keyed(), itemgetter(0)):
         rows = list(dict.fromkeys(row for _, row in group))  # A recording may be listed twice.
-        if all(row.status == "ok" for row in rows) and not store.find(key):
+        if all(row.status == "ok" for row in rows) and not _is_stored(store, key, rows):
             store.adopt(key, rows, measures, None)
+
+
+def _is_stored(store: Store, key: str, rows: list[Row]) -> bool:
+    """Records from format 1 had no checksum, so they count only where the table bears them out."""
+    if not (records := store.find(key)):
+        return False
+    stored, origin = unpack(records)
+    values = (np.frombuffer(b"".join(row.values for row in some)) for some in (stored, rows))
+    return bool(origin.get("content")) or np.array_equal(*values, equal_nan=True)
 
 
 def migrate_format_1(store: Store, database: sqlite3.Connection, table: Path) -> None:
@@ -53,6 +64,8 @@ def migrate_format_1(store: Store, database: sqlite3.Connection, table: Path) ->
     about = database.execute("SELECT provenance FROM about").fetchone()
     provenance = with_revisions(json.loads(about[0])) if about else Provenance()
     store.notes["provenance"] = provenance
+    folders = database.execute("SELECT path FROM export_folders")
+    store.notes["export_folders"] = [json.loads(folder) for (folder,) in folders]
     sets = tuple(provenance.get("settings", {}).get("features", ()))
     names = [name for name in columns_of(sets) if name not in _ADDED_SINCE_FORMAT_1]
     query = "SELECT fields, measures FROM rows WHERE id BETWEEN ? AND ? ORDER BY id"

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
-from fastvoice.corpus.plan import Plan
+from fastvoice.corpus.plan import Folder, Plan, Task
 from fastvoice.corpus.textgrids import write_tiers
 from fastvoice.dsp.frames import FRAME_RATE, Frames
-from fastvoice.outputs import EditedError, file_digest, writing
+from fastvoice.outputs import file_digest, writing
 
 OnFrames = Callable[[Frames], None]
 Export = Callable[[Path], AbstractContextManager[OnFrames]]
@@ -22,13 +22,15 @@ _PAUSE, _UNVOICED, _VOICED = range(3)
 class Exports:
     """The files of one recording. `digests` has each one's, as it was last written."""
 
-    def __init__(self, plan: Plan, name: str | None, digests: Mapping[str, str]) -> None:
-        self._plan, self._name = plan, name
+    def __init__(self, plan: Plan, task: Task, digests: Mapping[str, str]) -> None:
+        self._plan, self._name, self._input = plan, task.export_name, task.textgrid
         self.digests, self.edited = dict(digests), 0
 
     def are_missing(self, channel: int | None) -> bool:
+        files = self._files(channel)
         return any(
-            key not in self.digests or not path.exists() for key, path, _ in self._files(channel)
+            f"{at.place}/{name}" not in self.digests or not Path(at.path, name).exists()
+            for at, name, _ in files
         )
 
     @contextmanager
@@ -36,29 +38,31 @@ class Exports:
         with ExitStack() as stack:
             yield [stack.enter_context(self._writer(*file)) for file in self._files(channel)]
 
-    def _files(self, channel: int | None) -> Iterator[tuple[str, Path, Export]]:
+    def _files(self, channel: int | None) -> Iterator[tuple[Folder, str, Export]]:
         """Neither name can be taken for a user's own file."""
         plan = self._plan
         name = f"{self._name}.channel{channel}" if plan.each_channel else self._name
-        for folder, ending, export in (
-            (plan.frames, ".frames.csv", frames_export),
-            (plan.segments, ".segments.TextGrid", segments_export),
-        ):
-            if folder and self._name:
-                yield f"{folder.place}/{name}{ending}", Path(folder.path, f"{name}{ending}"), export
+        if self._name and plan.frames:
+            yield plan.frames, f"{name}.frames.csv", frames_export
+        if self._name and plan.segments:
+            yield plan.segments, f"{name}.segments.TextGrid", segments_export
 
     @contextmanager
-    def _writer(self, key: str, path: Path, export: Export) -> Iterator[OnFrames]:
+    def _writer(self, folder: Folder, name: str, export: Export) -> Iterator[OnFrames]:
+        key, path = f"{folder.place}/{name}", Path(folder.path, name)
+        is_input = bool(self._input) and path.exists() and path.samefile(str(self._input))
+        overwrite = self._plan.overwrite and not is_input
         try:
-            with writing(
-                path, overwrite=self._plan.overwrite, recorded=self.digests.get(key)
-            ) as new:
+            with writing(path, overwrite=overwrite, recorded=self.digests.get(key)) as new:
                 with export(new) as write:
                     yield write
                 digest = file_digest(new) if self._plan.keeps_records else ""
-            self.digests[key] = digest
-        except EditedError:
+        except FileExistsError:
+            if not (folder.is_own or is_input or key in self.digests):
+                raise
             self.edited += 1
+            digest = self.digests.get(key, digest)
+        self.digests[key] = digest
 
 
 @contextmanager

@@ -36,8 +36,11 @@ class Keys:
         folder, slash, name = path.rpartition("/")
         key = self._place(folder + slash) + name
         for at, role in self._roles:
-            if cells[at] and (role, cells[at]) != ("start", "0"):
-                key += f"\0{role}={cells[at].removesuffix('.0')}"
+            cell = cells[at]
+            with suppress(ValueError):  # 0.50 is 0.5, unless it is a talker's name.
+                cell = cell if role == "talker" else repr(float(cell))
+            if cell and (role, cell) != ("start", "0.0"):
+                key += f"\0{role}={cell}"
         return key
 
     def file(self, key: str) -> str | None:

@@ -46,19 +46,33 @@ class Measurer:
 
     def rows(self, task: Task) -> Iterator[Row | Ending]:
         """Yield at least one row, and then the ending. Only a fault that would recur is raised."""
-        earlier, origin = unpack(task.stored) if task.stored else ([], Origin())
+        earlier, then = unpack(task.stored) if task.stored else ([], Origin())
+        # The earlier rows hold until the recording has been read, and found to have changed.
+        may_hold = bool(earlier) and not isinstance(task.recording.source, InMemory)
         try:
-            steps = self._steps(task, earlier, origin)
-            # Rows cannot be taken back, so they wait if the last could still undo them.
-            yield from list(steps) if earlier or task.textgrid else steps
+            now = self._origin(task, then)
+            exports = Exports(self._plan, task, then.get("exports", {}))
+            may_hold = is_unchanged = bool(earlier) and self._is_unchanged(task, earlier, then, now)
+            is_reused = is_unchanged and self._is_complete(earlier, then, exports)
+            if is_reused:
+                yield from (self._laid_out(row, then) for row in earlier)
+            elif is_unchanged:
+                yield from self._with_missing_sets(task, earlier, then, exports, now)
+            else:
+                rows = map(_row, self._measure(task, self._plan.settings, exports, now))
+                # Rows cannot be taken back, so they wait if their TextGrid may yet prove too short.
+                yield from list(rows) if task.textgrid else rows
+            now["exports"] = exports.digests
+            is_news = now["stamp"] and now != then
+            yield Ending(now if is_news else None, is_reused, is_unchanged, "", exports.edited)
         except (CancelledError, FileExistsError):
             raise
         except Exception as error:  # One odd file must not cost a night's work.
             if isinstance(error, OSError) and error.errno in _DISK_FULL:
                 raise
             self._shelf.close()
-            if earlier and not isinstance(task.recording.source, InMemory):
-                yield from (self._completed(row, origin, None) for row in earlier)
+            if may_hold:
+                yield from (self._laid_out(row, then, _cause(error)) for row in earlier)
                 yield Ending(is_reused=True, is_unchanged=True, doubt=_cause(error))
             else:
                 yield from (Row("failed", _cause(error)), Ending())
@@ -66,59 +80,59 @@ class Measurer:
     def close(self) -> None:
         self._shelf.close()
 
-    def _steps(self, task: Task, earlier: list[Row], origin: Origin) -> Iterator[Row | Ending]:
-        plan, recording = self._plan, task.recording
-        stamp = stamp_of(recording.source) if plan.keeps_records else None
-        now = Origin(
+    def _origin(self, task: Task, then: Origin) -> Origin:
+        recording = task.recording
+        stamp = stamp_of(recording.source) if self._plan.keeps_records else None
+        return Origin(
             layout=layout_id(self._names),
             stamp=stamp and " ".join([stamp, *map(str, recording.turns)]),
-            content=origin.get("content"),
+            content=then.get("content"),
             textgrid=task.textgrid and self._grid(task.textgrid).digest,
         )
-        exports = Exports(plan, task.export_name, origin.get("exports", {}))
-        if not (is_unchanged := bool(earlier) and self._is_unchanged(task, origin, now)):
-            yield from map(_row, self._measure(task, plan.settings, exports, now))
-            is_reused = False
-        else:
-            held = set(plan.layouts[origin["layout"]])
-            missing = [one for one in plan.settings.features if not _holds(held, one)]
-            is_reused = held.issuperset(self._names) and all(row.codec for row in earlier)
-            is_reused &= not any(exports.are_missing(row.channel) for row in earlier)
-            if is_reused:
-                yield from (self._completed(row, origin, None) for row in earlier)
-            else:
-                settings = replace(plan.settings, features=tuple(missing) or ("voicing",))
-                results = self._measure(task, settings, exports, now)
-                yield from (
-                    self._completed(r, origin, new) for r, new in zip(earlier, results, strict=True)
-                )
-        now["exports"] = exports.digests
-        is_news = stamp and now != origin
-        yield Ending(
-            now if is_news else None, is_reused, is_unchanged, edited_exports=exports.edited
-        )
 
-    def _is_unchanged(self, task: Task, then: Origin, now: Origin) -> bool:
-        if not now["stamp"] or then.get("textgrid") != now["textgrid"]:
-            return False
-        if then.get("stamp") == now["stamp"]:
+    def _is_unchanged(self, task: Task, earlier: list[Row], then: Origin, now: Origin) -> bool:
+        """Compare stamps, or else samples. This raises if the audio cannot be read."""
+        is_same_grid = then.get("textgrid") == now["textgrid"]
+        if is_same_grid and now["stamp"] and then.get("stamp") == now["stamp"]:
+            if not earlier[0].codec:  # From format 1, whose readers took only part of some files.
+                with self._shelf.open(task.recording) as audio:
+                    earlier[:] = (row._replace(codec=audio.codec) for row in earlier)
+                return audio.codec in ("pcm_16", "flac")
             return True
-        return bool(now["content"]) and now["content"] == content_of(task.recording, self._shelf)
+        return content_of(task.recording, self._shelf) == now["content"] and is_same_grid
 
-    def _completed(self, row: Row, origin: Origin, added: Result | None) -> Row:
-        """Lay a stored row out as this run's are, with any sets that were `added` to it."""
-        if added is None and origin["layout"] == layout_id(self._names):
+    def _is_complete(self, earlier: list[Row], then: Origin, exports: Exports) -> bool:
+        has_all = set(self._plan.layouts[then["layout"]]).issuperset(self._names)
+        return has_all and not any(map(exports.are_missing, {row.channel for row in earlier}))
+
+    def _with_missing_sets(
+        self, task: Task, earlier: list[Row], then: Origin, exports: Exports, now: Origin
+    ) -> list[Row]:
+        """Measure the sets that stored rows lack; or the cheapest, if only an export is missing."""
+        features, held = self._plan.settings.features, set(self._plan.layouts[then["layout"]])
+        missing = [one for one in features if not _holds(held, one)]
+        settings = replace(self._plan.settings, features=missing or "voicing")
+        rows = []
+        for row, added in zip(earlier, self._measure(task, settings, exports, now), strict=True):
+            known = self._values(row, then) | dict(added)
+            whole = added.with_values(features, {name: known[name] for name in self._names})
+            # The two differ only where one of them has undefined values.
+            rows.append(_row(whole)._replace(flags=max(row.flags, " ".join(added.flags), key=len)))
+        return rows
+
+    def _laid_out(self, row: Row, then: Origin, cause: str = "") -> Row:
+        """Give a stored row this run's columns."""
+        if then["layout"] == layout_id(self._names):
             return row
-        names = self._plan.layouts[origin["layout"]]
-        known = dict(zip(names, struct.unpack(f"<{len(names)}d", row.values), strict=True))
-        if added is None:
-            values = [known.get(name, nan) for name in self._names]
-            is_whole = known.keys() >= set(self._names)
-            message = row.message if is_whole else "some sets are missing, since its audio is"
-            return row._replace(message=message, values=struct.pack(f"<{len(values)}d", *values))
-        known = dict(added) | known
-        merged = added.with_values(self._plan.settings.features, {n: known[n] for n in self._names})
-        return _row(merged)._replace(flags=max(row.flags, " ".join(added.flags), key=len))
+        known = self._values(row, then)
+        values = [known.get(name, nan) for name in self._names]
+        is_whole = known.keys() >= set(self._names)
+        message = row.message if is_whole else f"some sets could not be added: {cause}"
+        return row._replace(message=message, values=struct.pack(f"<{len(values)}d", *values))
+
+    def _values(self, row: Row, then: Origin) -> dict[str, float]:
+        names = self._plan.layouts[then["layout"]]
+        return dict(zip(names, struct.unpack(f"<{len(names)}d", row.values), strict=True))
 
     def _measure(
         self, task: Task, settings: Settings, exports: Exports, now: Origin
@@ -168,8 +182,9 @@ class Measurer:
                 on_frames=on_frames,
             )
             now["content"] = audio.digest()
-            if grid:
-                grid.check_covers(reached / FRAME_RATE)
+            for name in (plan.speech_tier, plan.interval_tier):
+                if grid and name is not None:
+                    grid.check_covers(name, start, reached / FRAME_RATE)
 
     def _spans(
         self, grid: TextGrid | None, start: float, end: float | None

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from fastvoice import __version__
-from fastvoice.corpus.listing import Recording
+from fastvoice.corpus.listing import Recording, with_changes
 from fastvoice.corpus.records import Record
 from fastvoice.engine.spans import sliding
 from fastvoice.features.catalogue import columns_of
@@ -47,6 +47,7 @@ class Task(NamedTuple):
 class Folder(NamedTuple):
     path: str
     place: str  # As seen from the table, so that it holds when the two move together.
+    is_own: bool = False  # Whether an earlier run of the job exported to it.
 
 
 @dataclass(frozen=True)
@@ -89,8 +90,11 @@ class Plan:
     def measures(self) -> tuple[str, ...]:
         return tuple(columns_of(self.settings.features))
 
-    def method(self) -> Method:
-        return Method.of(self.settings, **{name: getattr(self, name) for name in _ROW_OPTIONS})
+    def method(self, own: tuple[tuple[str, float], ...] = ()) -> Method:
+        """Say how a row is measured, with any settings that it has of its `own`."""
+        return Method.of(
+            with_changes(self.settings, own), **{name: getattr(self, name) for name in _ROW_OPTIONS}
+        )
 
     def provenance(self) -> Provenance:
         """Give everything that decides the values, as JSON would read it back."""

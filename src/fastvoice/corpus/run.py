@@ -77,6 +77,10 @@ class Run:
                 if path.exists():  # The earlier table stays, and is whole.
                     partial_path(path).unlink()
                 raise
+            places = [folder.place for folder in (self.plan.frames, self.plan.segments) if folder]
+            store.notes["export_folders"] = sorted(
+                {*store.notes.get("export_folders", ()), *places}
+            )
             store.finish((read_provenance(path) or {})["sha256"])
 
     def provenance(self) -> Provenance:
@@ -131,7 +135,11 @@ class Run:
 
     def _recall(self, store: Store) -> None:
         """Put back what has left its folder, and refuse an input that would drop measured rows."""
-        self.plan = replace(self.plan, layouts=store.layouts)
+        frames, segments = (
+            folder and folder._replace(is_own=folder.place in store.notes.get("export_folders", ()))
+            for folder in (self.plan.frames, self.plan.segments)
+        )
+        self.plan = replace(self.plan, layouts=store.layouts, frames=frames, segments=segments)
         if not store.has_rows:
             return
         if self._listing.has_folders:

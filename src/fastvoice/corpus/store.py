@@ -39,6 +39,7 @@ _SCHEMA = (
 class Notes(TypedDict, total=False):
     provenance: Provenance  # Of the last run.
     layouts: list[list[str]]
+    export_folders: list[str]  # Those of finished runs.
     table: str  # The digest of the finished table, if all its rows have records.
     is_running: bool  # Still true after a run that crashed or was killed.
 

@@ -5,6 +5,7 @@ import re
 import struct
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
 from itertools import accumulate
 from pathlib import Path
 
@@ -19,15 +20,20 @@ _PAUSE_LABELS = frozenset(
 _BINARY = b"ooBinaryFile"
 # Praat reads only strings, numbers and flags. Names, comments and indices are for people.
 _TOKEN = re.compile(
-    r'"(?P<text>(?:[^"]++|"")*+)"|<(?P<flag>\w+)>|!.*|\[[^]\n]*]|(?P<cut>")|[^\W\d]\w*'
+    r'"(?P<text>(?:[^"]++|"")*+)"|<(?P<flag>\w+)>|![^\r\n]*|\[[^]\n]*]|(?P<cut>")|[^\W\d]\w*'
     r"|(?P<number>[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)"
 )
+
+
+# Its name, its intervals (None for points), and its start and end.
+_ParsedTier = tuple[str, list[Span] | None, float, float]
 
 
 class Tier:
     """The intervals of one tier that are not pauses, from time 0 on."""
 
-    def __init__(self, intervals: list[Span]) -> None:
+    def __init__(self, intervals: list[Span], start_s: float, end_s: float) -> None:
+        self.start_s, self.end_s = start_s, end_s
         self._spans = sorted(
             Span(max(start, 0.0), end, label.strip())
             for start, end, label in intervals
@@ -49,16 +55,8 @@ class TextGrid:
             raise ValueError(f"its TextGrid {self.name} was not found")
         if Path(path).stat().st_size > MAX_BYTES:
             raise ValueError(f"{self.name} is over {MAX_BYTES >> 20} MiB: split it")
-        content = Path(path).read_bytes()
-        self.digest = hashlib.sha256(content).hexdigest()[:16]
-        try:
-            values = _Binary(content) if content.startswith(_BINARY) else _Text(content)
-            self.end_s, tiers = _parse(values)
-        except ValueError as error:
-            raise ValueError(f"{self.name} cannot be read: {error}") from None
-        self._tiers: dict[str, Tier | None] = {}
-        for name, intervals in tiers:
-            self._tiers.setdefault(name, None if intervals is None else Tier(intervals))
+        self._content = Path(path).read_bytes()
+        self.digest = hashlib.sha256(self._content).hexdigest()[:16]
 
     def tier(self, name: str) -> Tier:
         if name not in self._tiers:
@@ -67,14 +65,28 @@ class TextGrid:
             raise ValueError(f"{self.name}: the tier {name!r} holds points, not intervals")
         return tier
 
-    def check_covers(self, audio_end_s: float) -> None:
-        """Refuse a grid that must belong to another recording, or to a part of this one."""
-        missing = audio_end_s - self.end_s
-        if missing > max(2.5, 0.05 * audio_end_s) or missing > max(0.5, 0.55 * audio_end_s):
+    def check_covers(self, name: str, start_s: float, end_s: float) -> None:
+        """Refuse a tier that must belong to another recording, or to a part of this one."""
+        tier, length = self.tier(name), end_s - start_s
+        missing = length - (min(tier.end_s, end_s) - max(tier.start_s, start_s))
+        if missing > max(2.5, 0.05 * length) or missing > max(0.5, 0.55 * length):
             raise ValueError(
-                f"{self.name} ends at {self.end_s:g} s, but the audio at {audio_end_s:g} s: check "
-                "that they belong together, or give the row an end"
+                f"{self.name} covers {tier.start_s:g}-{tier.end_s:g} s, but the audio {start_s:g}-"
+                f"{end_s:g} s: check that they belong together, or give the row a start and an end"
             )
+
+    @cached_property
+    def _tiers(self) -> dict[str, Tier | None]:
+        content = self._content
+        try:
+            tiers = _parse(_Binary(content) if content.startswith(_BINARY) else _Text(content))
+        except ValueError as error:
+            raise ValueError(f"{self.name} cannot be read: {error}") from None
+        # Of two tiers of one name, the first counts.
+        return {
+            name: None if items is None else Tier(items, *span)
+            for name, items, *span in tiers[::-1]
+        }
 
 
 class _Text:
@@ -93,6 +105,9 @@ class _Text:
     @property
     def has_more(self) -> bool:
         return self._ahead is not None
+
+    def has_labels_left(self) -> bool:
+        return any(token and token["text"] is not None for token in (self._ahead, *self._tokens))
 
     def _take(self, kind: str) -> str:
         token, self._ahead = self._ahead, next(self._tokens, None)
@@ -128,6 +143,9 @@ class _Binary:
     def has_more(self) -> bool:
         return self._position < len(self._content)
 
+    def has_labels_left(self) -> bool:
+        return self.has_more
+
     def _take(self, size: int) -> bytes:
         self._position += size
         if self._position > len(self._content):
@@ -156,9 +174,7 @@ class _Binary:
         return self._take(1) != b"\0"
 
 
-def _parse(values: _Text | _Binary) -> tuple[float, list[tuple[str, list[Span] | None]]]:
-    """Give the grid's end, and each tier's name and intervals, which are None for points."""
-
+def _parse(values: _Text | _Binary) -> list[_ParsedTier]:
     def add_item(intervals: list[Span] | None) -> None:
         if intervals is None:
             values.number(), values.text()
@@ -167,20 +183,23 @@ def _parse(values: _Text | _Binary) -> tuple[float, list[tuple[str, list[Span] |
 
     if not values.is_chronological and not (kind := values.kind()).startswith("TextGrid"):
         raise ValueError(f"it holds a {kind}")
-    _, end_s = values.number(), values.number()
-    tiers: list[tuple[str, list[Span] | None]] = []
+    values.number(), values.number()
+    tiers: list[_ParsedTier] = []
     for _ in range(values.count() if values.is_chronological or values.exists() else 0):
-        kind, name, _, _ = values.kind(), values.text(), values.number(), values.number()
-        tiers.append((name, [] if kind.startswith("IntervalTier") else None))
+        kind, name, start, end = values.kind(), values.text(), values.number(), values.number()
+        tiers.append((name, [] if kind.startswith("IntervalTier") else None, start, end))
         for _ in range(0 if values.is_chronological else values.count()):
             add_item(tiers[-1][1])
     while values.is_chronological and values.has_more:
         if not 1 <= (number := values.count()) <= len(tiers):
             raise ValueError(f"it has no tier {number}")
         add_item(tiers[number - 1][1])
-    if values.has_more:
+    for _, items, _, end in tiers if values.is_chronological else ():  # It announces no counts.
+        if items is not None and not (items and items[-1].end_s >= end):
+            raise ValueError("it is cut short")
+    if values.has_labels_left():
         raise ValueError("it holds more than its sizes announce")
-    return end_s, tiers
+    return tiers
 
 
 def write_tiers(

@@ -1,6 +1,7 @@
 """Voice measures as a step of a scikit-learn pipeline."""
 
 import os
+import warnings
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -138,6 +139,8 @@ class VoiceFeatures(TransformerMixin, BaseEstimator):
             if self.on_error == "nan":
                 return np.full(len(names), np.nan)
             raise ValueError(f"{recording.path}: {error}") from error
+        if "past_end" in result.flags:
+            warnings.warn(f"{recording.path}: the excerpt reaches past its end", stacklevel=1)
         return np.array([result[name] for name in names])
 
     def _recordings(self, X: Iterable[object]) -> Iterator[Recording]:

@@ -112,9 +112,11 @@ class Gathering:
             self._record(task.key, rows, ending and ending.origin, part)
         # A name that is not valid Unicode cannot be written to a table as it is.
         path = _valid(task.recording.path)
+        own = task.recording.settings
+        method = str(self._plan.method(own)) if own else self._method
         for row in rows:
             row = row if row.values else row._replace(message=_valid(row.message))
-            self._cells.append((path, *task.recording.cells, *self._shown(row), self._method))
+            self._cells.append((path, *task.recording.cells, *self._shown(row), method))
             self._values += row.values or self._undefined
             self._count(path, row)
         self._sizes.append(len(rows))

@@ -163,6 +163,7 @@ def measure(
     stop = inf if end is None else end
     if not (isinstance(start, Real) and isinstance(stop, Real) and 0 <= start < stop):
         raise ValueError(f"start={start!r} must be seconds from 0, and before end={end!r}")
+    start, stop = float(start), float(stop)
     if start and spans is not None and not isinstance(spans, Sliding):
         spans = (Span(max(a - start, 0), max(b - start, 0), label) for a, b, label in spans)
     if start and speech is not None:
@@ -192,7 +193,7 @@ def measure(
             return replace(result, codec=audio.codec, flags=(*result.flags, *flags))
 
         length = 0
-        for block in audio.blocks_between(start, end):
+        for block in audio.blocks_between(start, stop):
             length += len(block)
             yield from map(in_file, report(analysis.push(block)))
         last = report(analysis.flush())

@@ -124,8 +124,22 @@ def _quoted_cells(
     cells = next(read(as_needed(), strict=strict))
     if len(lines) > 1:
         next(read(lines, strict=True))
-        is_row = [line.count(delimiter) + 1 == len(cells) for line in lines if line.strip()]
         is_all_quoted = "".join(lines).count(f'"{delimiter}"') >= max(len(cells) - 1, 1)
-        if is_row[0] and 2 * sum(is_row) > len(is_row) and not is_all_quoted:
+        if (
+            _look_like_rows(
+                [line.count(delimiter) + 1 for line in lines if line.strip()], len(cells)
+            )
+            and not is_all_quoted
+        ):
             raise csv.Error(f"a quote takes in the next {len(lines) - 1} row(s) as one cell")
     return cells, len(lines)
+
+
+def _look_like_rows(widths: list[int], usual: int) -> bool:
+    """Judge the lines that one quoted cell spans, by how many cells each would have as a row."""
+    if len(widths) < 3:
+        return min(widths) >= usual
+    inner = widths[1:-1]
+    return 2 * sum(width >= usual for width in inner) >= len(inner) and (
+        usual in inner or widths[0] >= usual
+    )

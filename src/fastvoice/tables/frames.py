@@ -17,7 +17,7 @@ def with_named_index(frame: pd.DataFrame) -> pd.DataFrame:
 
 
 def kind_of(column: pd.Series) -> Kind:
-    column = column.infer_objects()
+    column = _in_seconds(column.infer_objects())
     if pd.api.types.is_integer_dtype(column):
         return "text" if (column.abs() > _EXACT_INTEGERS).any() else "integer"
     return "number" if pd.api.types.is_float_dtype(column) else "text"
@@ -25,6 +25,7 @@ def kind_of(column: pd.Series) -> Kind:
 
 def texts_of(column: pd.Series) -> list[str]:
     """Write a column's cells, empty where missing. One gap makes pandas hold 63 as 63.0."""
+    column = _in_seconds(column)
     pairs = zip(column.tolist(), column.isna().tolist(), strict=True)
     texts = ["" if missing else str(value).replace("\0", "") for value, missing in pairs]
     return [text.removesuffix(".0") for text in texts] if kind_of(column) == "number" else texts
@@ -38,3 +39,7 @@ def typed(name: str, texts: Sequence[str], kind: Kind) -> pd.Series:
     values = np.array([float(text) if text else np.nan for text in texts])
     is_whole = kind == "integer" and bool((values % 1 == 0).all())
     return pd.Series(values.astype(np.int64) if is_whole else values)
+
+
+def _in_seconds(column: pd.Series) -> pd.Series:
+    return column.dt.total_seconds() if column.dtype.kind == "m" else column

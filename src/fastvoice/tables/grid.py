@@ -17,13 +17,24 @@ _WORD = re.compile(r"[^\W\d_]{2}|^[^\W\d_]$")
 _SUMMARIES = frozenset(
     [
         *("total", "grandtotal", "subtotal", "sum", "count", "mean", "average", "avg", "median"),
-        *("std", "stdev", "stddev", "standarddeviation", "variance", "meansd", "range", "iqr"),
+        *(
+            "std",
+            "stdev",
+            "stddev",
+            "stddeviation",
+            "stderror",
+            "standarddeviation",
+            "variance",
+            "meansd",
+            "range",
+            "iqr",
+        ),
         *("minimum", "maximum"),
     ]
 )
-_SUMMARIES_OR_NAMES = frozenset(["sd", "se", "sem", "n", "min", "max"])
+_SUMMARIES_OR_NAMES = frozenset(["sd", "se", "sem", "m", "n", "min", "max"])
 _LABELS = _SUMMARIES | _SUMMARIES_OR_NAMES
-_LABEL_START = frozenset(label[:2] for label in _LABELS) | {"s.", "n:", "n ", "n="}
+_LABEL_START = frozenset(label[:2] for label in _LABELS) | {"s.", "n:", "n ", "n=", "m"}
 
 
 class File(Protocol):
@@ -136,8 +147,16 @@ def _without_summaries(name: str, header: list[str], rows: Iterator[Row]) -> Ite
         column = 0 if cells[0] else next(i for i, cell in enumerate(cells) if cell)
         is_candidate = column in columns and cells[column][:2].lower() in _LABEL_START
         label = header_key(cells[column]) if is_candidate else ""
-        if label in _SUMMARIES:
+        if label in _SUMMARIES or (label[:1] == "n" and "=" in cells[column]):
             held, is_summing = [], True
+        elif (
+            len(label) == 1
+            and len(next(filter(None, last[1]))) == 1
+            and not is_summing
+            and not held
+        ):
+            last = row  # Speakers go by letters.
+            yield row
         elif label in _SUMMARIES_OR_NAMES and not _has_words(cells):
             held += [] if is_summing else [row]
         else:
@@ -145,7 +164,7 @@ def _without_summaries(name: str, header: list[str], rows: Iterator[Row]) -> Ite
                 yield from held
             held, is_summing, last = [], False, row
             yield row
-    if len(held) == 1 and not _has_words(last[1]) and "path" not in found:
+    if held and not _has_words(last[1]) and "path" not in found:
         line, cells = held[0]
         raise ValueError(
             f"{name}, line {line}: {next(filter(None, cells))!r} could be a speaker or a footer; "

@@ -85,7 +85,9 @@ def read_provenance(path: str | os.PathLike[str]) -> Provenance | None:
     try:
         provenance = json.loads(stored)
     except ValueError as error:
-        raise ValueError(f"{sidecar} is damaged ({error}): restore it, or delete it") from None
+        raise ValueError(
+            f"{sidecar} is damaged ({error}): restore it, or delete it to only read the table"
+        ) from None
     if not isinstance(provenance, dict) or "fastvoice_table" not in provenance:
         return None
     if provenance["fastvoice_table"] not in range(1, FORMAT_VERSION + 1):

@@ -69,7 +69,7 @@ def standardise(
     columns, readers = {}, []
     for standard, (given, column) in zip(names, frame.items(), strict=True):
         kind = kind_of(column)
-        if kind != "text" and standard not in IDENTIFIERS and standard != "date":
+        if kind != "text" and standard not in (*IDENTIFIERS, "date") and column.dtype.kind != "m":
             values = column.to_numpy(np.float64, na_value=np.nan)
             is_whole = kind == "integer" and not np.isnan(values).any()
             columns[standard] = pd.Series(values.astype(np.int64) if is_whole else values)

@@ -146,4 +146,4 @@ def _may_be_minutes_and_seconds(cell: ReadOnlyCell) -> bool:
         return True
     is_time = isinstance(cell.value, datetime.time | datetime.timedelta)
     is_zero = cell.value in (datetime.time(), datetime.timedelta())
-    return is_time and not is_zero and "s" not in cell.number_format.lower()
+    return is_time and not is_zero and not re.search(r"m\]?\\?:s|\[s", cell.number_format, re.I)

@@ -207,7 +207,10 @@ def _frame_rows(frame: "pd.DataFrame") -> tuple[Layout, Iterator[Rows]]:
     from fastvoice.tables.frames import kind_of, with_named_index
 
     frame = with_named_index(frame)
-    kinds = {str(name): kind_of(column) for name, column in frame.items()}
+    kinds = {
+        str(name): "text" if column.dtype.kind == "m" else kind_of(column)
+        for name, column in frame.items()
+    }
 
     def rows_from(first: int) -> Rows:
         part = frame.iloc[first : first + _ROWS_AT_ONCE].astype(object)

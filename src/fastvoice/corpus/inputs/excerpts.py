@@ -1,6 +1,7 @@
 """The columns of a manifest that say where an excerpt lies."""
 
 import re
+from math import isnan, nan
 
 import numpy as np
 import pandas as pd
@@ -12,16 +13,24 @@ from fastvoice.tables.reader import TableReader
 
 Seconds = NDArray[np.float64]
 
-_NAME = re.compile(
-    r"(?:seg(?:ment)?|t|time)?(?P<word>start|begin|onset|offset|end|stop|duration|dur|[tx]m(?:in|ax))"
-    r"(?:time)?(?P<unit>s|secs?|seconds|ms|msec|milliseconds)?"
-)
 _ROLES = {
-    **dict.fromkeys(["start", "begin", "onset", "offset", "tmin", "xmin"], "start"),
+    **dict.fromkeys(["start", "begin", "beg", "onset", "offset", "tmin", "xmin"], "start"),
     **dict.fromkeys(["end", "stop", "tmax", "xmax"], "end"),
-    **dict.fromkeys(["duration", "dur"], "duration"),
+    **dict.fromkeys(["duration", "dur", "length"], "duration"),
 }
-_CLOCK = re.compile(r"(?:(?:(\d+):)?(\d+):)?(\d+(?:[.,]\d*)?) ?s?")
+_SECONDS_IN = {
+    **dict.fromkeys(
+        ["", "s", "sec", "secs", "seconds", "ssmsec", "mmss", "hhmmss", "hhmmssms"], 1.0
+    ),
+    **dict.fromkeys(["ms", "msec", "milliseconds"], 1e-3),
+    **dict.fromkeys(["min", "mins", "minutes"], 60.0),
+    **dict.fromkeys(["sample", "samples", "frame", "frames"], nan),
+}
+_NAME = re.compile(
+    rf"(?:seg(?:ment)?|t|time)?({'|'.join(_ROLES)})(?:time)?({'|'.join(_SECONDS_IN)})"
+)
+_CLOCK = re.compile(r"(?:(?:(\d+):)?(\d+):)?(\d+(?:[.,]\d*)?) ?(?:s|secs?|seconds?)?")
+_LIKE_A_TIME = re.compile(r"(?!\d+[-/.]\d+[-/.]\d|\d+[- ][a-z]{3,}[- ]\d)\d", re.I)  # But no date.
 _AGREEMENT_S = 0.011
 
 
@@ -34,14 +43,14 @@ class Excerpts:
 
     def __init__(self, table: TableReader, names: list[str]) -> None:
         self._table = table
-        found = {name: _NAME.findall(header_key(name))[0] for name in names if is_time_name(name)}
-        found = {name: parts for name, parts in found.items() if self._holds_times(name)}
+        matches = {name: _NAME.fullmatch(header_key(name)) for name in names}
+        found = {name: (m[1], m[2]) for name, m in matches.items() if m and self._holds_times(name)}
         if {"start_s", "end_s", "status"} <= set(names):  # Our own windows come first.
             found = {
                 name: ("start" if name == "start_s" else "end", "s")
                 for name in ("start_s", "end_s")
             }
-        self._scales = {name: 1e-3 if unit[:1] == "m" else 1.0 for name, (_, unit) in found.items()}
+        self._scales = {name: _SECONDS_IN[unit] for name, (_, unit) in found.items()}
         words = {word for word, _ in found.values()}
         roles = {name: _ROLES[word] for name, (word, _) in found.items()}
         for name, (word, unit) in found.items():
@@ -54,9 +63,22 @@ class Excerpts:
                         f"{table.name}: {name} and a duration could place an excerpt or describe a "
                         "disease; rename the column to start, or to something like onset_age"
                     )
-        # Without a start, a duration is that of the file or of a disease.
-        needs_duration = "start" in roles.values() and "end" not in roles.values()
-        self.roles = {n: role for n, role in roles.items() if role != "duration" or needs_duration}
+        for name, role in list(roles.items()):
+            if isnan(self._scales[name]):  # Without each file's rate, a count is no time.
+                del roles[name]
+                if role != "duration" and all(
+                    isnan(self._scales[n]) or r != role for n, r in roles.items()
+                ):
+                    raise ValueError(
+                        f"{table.name}: give {name} in seconds, or rename it if it is no excerpt"
+                    )
+        self.roles = {name: role for name, role in roles.items() if role != "duration"}
+        if "start" in self.roles.values():  # Else a duration is that of the file or of a disease.
+            self.roles |= {
+                name: "duration"
+                for name in roles
+                if name not in self.roles and self._fits_the_ends(name)
+            }
         for name in self.roles:
             self._check_column(name)
 
@@ -75,7 +97,7 @@ class Excerpts:
             )
             times[role] = np.where(np.isnan(times[role]), values, times[role])
         starts = np.where(np.isnan(times["start"]), 0, times["start"])
-        ends = (starts + times["duration"]).round(9) if "duration" in first else times["end"]
+        ends = np.where(np.isnan(times["end"]), (starts + times["duration"]).round(9), times["end"])
         for row in np.flatnonzero((starts < 0) | np.isinf(starts) | (ends <= starts))[:1]:
             raise ValueError(
                 f"{self._table.name}, line {part.index[row]}: start is {starts[row]:g} and end is "
@@ -89,7 +111,19 @@ class Excerpts:
         column = self._table.columns[name]
         if name in ("start", "end") or column.kind != "text":
             return True
-        return any(map(_CLOCK.fullmatch, self._table.column(name)))
+        return any(map(_LIKE_A_TIME.match, self._table.column(name)))
+
+    def _fits_the_ends(self, name: str) -> bool:
+        """Beside ends, a duration is the excerpt's only if they never disagree."""
+        if "end" not in self.roles.values():
+            return True
+        if self._table.columns[name].kind == "text":
+            return False
+        for part in self._table.parts([*self.roles, name]):
+            starts, ends = self.seconds(part)
+            if (np.abs(ends - starts - self._values(part, name)) > 2 * _AGREEMENT_S).any():
+                return False
+        return True
 
     def _check_column(self, name: str) -> None:
         table = self._table
@@ -121,7 +155,8 @@ class Excerpts:
         part[name] = pd.Series(
             [repr(v).removesuffix(".0") if v == v else "" for v in values], part.index, object
         )
-        return np.array(values) * self._scales[name]
+        scales = [1 if clock and clock[2] else self._scales[name] for clock in clocks]
+        return np.array(values) * scales
 
     def _refuse(self, part: pd.DataFrame, rows: NDArray[np.bool_], name: str, why: str) -> None:
         for row in np.flatnonzero(rows)[:1]:

@@ -109,14 +109,13 @@ def list_table(
 
     shown_root, shown_home = (str(Url(one)) if is_url(one) else one for one in (root, home))
     listing = Listing(recordings, table.length, columns, shown_root, shown_home)
-    places = {own: f"{table.name}, line {line}" for own, line in settings.first_lines.items()}
     if not obeys and (
         timed := [name for name in columns if is_time_name(name) and "dur" not in name.lower()]
     ):
         listing.notices.append(
             f"{table.name} holds its audio, which is measured whole: {', '.join(timed)} only copied"
         )
-    return replace(listing, own_settings=places, holds_audio=not obeys)
+    return replace(listing, own_settings=settings.places, holds_audio=not obeys)
 
 
 class _Locator:

@@ -24,7 +24,7 @@ class RowSettings:
     def __init__(self, table: TableReader, names: list[str]) -> None:
         self._table = table
         self.roles = {n: role for n in names if (role := setting_of(n)) and self._acts(n)}
-        self.first_lines: dict[Own, int] = {}  # Where each combination is first met.
+        self.places: dict[Own, str] = {}  # Where each combination is first met.
         self._read = lru_cache(maxsize=1024)(self._settings)
 
     def of(self, part: pd.DataFrame) -> list[Own]:
@@ -36,8 +36,8 @@ class RowSettings:
                 found.append(own := self._read(cells))
             except ValueError as error:
                 raise ValueError(f"{self._table.name}, line {line}: {error}") from None
-            if len(self.first_lines) < 10_000:
-                self.first_lines.setdefault(own, line)
+            if own not in self.places and len(self.places) < 10_000:
+                self.places[own] = f"{self._table.name}, line {line}"
         return found
 
     def _acts(self, name: str) -> bool:

@@ -8,6 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from fastvoice.corpus.inputs.manifests import copied
+from fastvoice.corpus.inputs.row_settings import Own, RowSettings
 from fastvoice.corpus.listing import Listing, Recording, examples, widest
 from fastvoice.tables.numbers import MISSING
 from fastvoice.tables.reader import keep_all, open_table
@@ -29,6 +30,12 @@ class Speakers:
         self._columns = {name: copied(column) for name, column in table.columns.items()}
         rows = (pair for part in table.parts() for pair in part.to_dict("index").items())
         self._rows: dict[int, Cells] = {line: cells for line, cells in rows if cells["speaker"]}
+        self._settings = RowSettings(table, list(table.columns))
+        self._own: dict[int, Own] = {}
+        for part in table.parts(self._settings.roles) if self._settings.roles else ():
+            self._own |= zip(part.index, self._settings.of(part), strict=True)
+        for name, role in self._settings.roles.items():
+            self._columns[name] = self._columns[name]._replace(role=role)
         self.codes = {cells["speaker"] for cells in self._rows.values()}
 
     def join(self, listing: Listing) -> Listing:
@@ -74,7 +81,9 @@ class Speakers:
                             f"{own[name]!r} for {recording.path}; correct one, or rename one of "
                             "the columns"
                         )
-                yield recording._replace(cells=tuple(_known(own, theirs, name) for name in columns))
+                cells = tuple(_known(own, theirs, name) for name in columns)
+                settings = dict(self._own.get(lines.get(key, 0), ())) | dict(recording.settings)
+                yield recording._replace(cells=cells, settings=tuple(settings.items()))
 
         if listing.count is not None:
             for _ in recordings():  # So that a disagreement stops the run at once.
@@ -82,7 +91,8 @@ class Speakers:
             self._report(listing, [key for key in wanted if key not in lines], "have no row in")
             unheard = [key for key in lines if key not in wanted]
             self._report(listing, unheard, "have no recording, of those in")
-        return replace(listing, recordings=recordings, columns=columns)
+        places = listing.own_settings | self._settings.places
+        return replace(listing, recordings=recordings, columns=columns, own_settings=places)
 
     def _report(self, listing: Listing, lonely: list[tuple[Cell, ...]], fault: str) -> None:
         if lonely:
