@@ -251,3 +251,59 @@ def test_extract_takes_bytes_dicts_and_tensors(contents):
     assert fv.extract(samples[None], RATE) == wanted
     tensor = pytest.importorskip("torch").from_numpy(samples)[None].requires_grad_()
     assert fv.extract(tensor, RATE) == wanted
+
+
+def test_an_iterator_may_reuse_its_array_and_close_its_files():
+    def reusing(buffer):
+        for hz in (100.0, 150.0, 200.0):
+            buffer[:] = vowel(hz)
+            yield buffer, RATE
+        with Path("audio/a.wav").open("rb") as file:
+            yield file
+
+    table = fv.extract_corpus(reusing(vowel().copy()), features="prosody")
+    assert table["f0_mean_hz"].round().tolist() == [100, 150, 200, 100]
+
+
+def test_bytes_beside_paths_are_not_the_audio():
+    assert (
+        fv.extract_corpus(pd.DataFrame(PATHS | {"md5": b"1234"}))["status"].tolist() == ["ok"] * 3
+    )
+
+
+def test_labels_go_to_the_member_of_their_own_name(contents):
+    members = {f"rec.{n}.wav": contents["a.wav"] for n in (1, 2)}
+    members |= {f"rec.{n}.cls": str(n).encode() for n in (1, 2)}
+    assert fv.extract_corpus(zipped("c.zip", members))["cls"].tolist() == [1, 2]
+
+
+def test_damage_within_an_archive_is_noticed(contents):
+    for path in map(
+        Path, (tar("c.tar.gz", contents), zipped("c.zip", contents, zipfile.ZIP_STORED))
+    ):
+        path.write_bytes(path.read_bytes()[:5000] + b"!" + path.read_bytes()[5001:])
+    with pytest.raises(ValueError, match="damaged"):
+        fv.extract_corpus("c.tar.gz")
+    assert fv.extract_corpus("c.zip")["status"].tolist() == ["failed", "ok", "ok"]
+
+
+def test_rows_are_not_lost_with_an_archive_or_to_another_iterator(contents):
+    fv.extract_corpus(in_shards(contents), output="t.csv")
+    Path("shard-1.tar").unlink()
+    with pytest.raises(FileExistsError, match="have left"):
+        fv.extract_corpus("shard-*.tar", output="t.csv")
+    fv.extract_corpus(({"path": path} for path in PATHS["path"]), output="u.csv")
+    with pytest.raises(FileExistsError, match="another input"):
+        fv.extract_corpus(iter([{"path": "audio/a.wav"}]), output="u.csv")
+    assert len(pd.read_csv("t.csv")) == len(pd.read_csv("u.csv")) == 3
+
+
+def test_the_channels_that_lhotse_nemo_and_kaldi_name_are_measured():
+    save(Path("two.wav"), np.column_stack([vowel(100.0), 0.2 * vowel(200.0)]))
+    recording = {"sources": [{"type": "file", "channels": [0, 1], "source": "two.wav"}]}
+    cut = {"id": "c", "type": "MultiCut", "channel": [1], "recording": recording}
+    save(Path("k/wav.scp"), b"r two.wav\n")
+    save(Path("k/segments"), b"u r 0 0.5 1\n")
+    nemo = lines("n.jsonl", [{"audio_filepath": "two.wav", "channel_selector": 1}])
+    table = fv.extract_corpus([lines("c.jsonl", [cut]), nemo, "k"], features="prosody")
+    assert table["f0_mean_hz"].round().tolist() == [200] * 3

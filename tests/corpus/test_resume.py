@@ -197,8 +197,15 @@ def test_held_audio_may_grow_but_not_become_other_audio(small):
     assert (run(iter(takes[:2])), run(iter(takes))) == (0, 2)
     before = Path("table.csv").read_bytes()
     with pytest.raises(FileExistsError, match="another input"):
-        run(iter(takes[::-1]))
-    assert (run(iter(takes)), Path("table.csv").read_bytes()) == (3, before)
+        run(iter(takes[1:]))
+    assert Path("table.csv").read_bytes() == before
+    assert run([(vowel(90.0), 16000), *takes]) == 3
+
+
+def test_a_change_of_unit_is_another_excerpt(small):
+    for names, seconds in (("start,end", 0.5), ("start_ms,end_ms", 0.2)):
+        run(save(small / "m.csv", f"path,{names}\n0000.wav,0,200\n".encode()))
+        assert read_table("table.csv")["duration_s"].tolist() == [seconds]
 
 
 def test_an_interrupted_overwrite_resumes(small):

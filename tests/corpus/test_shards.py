@@ -45,6 +45,7 @@ def test_missing_repeated_unlike_edited_and_unfinished_parts_are_refused():
     fv.extract_corpus("m.csv", shard="3/3", output="other.csv", f0_min=80)
     fv.extract_corpus("m.csv", shard="3/4", output="fourth.csv")
     fv.extract_corpus("m.csv", output="whole.csv")
+    fv.extract_corpus("m.csv", shard="3/3", output="elsewhere.csv", root="data")
     Path("m.csv").write_text(Path("m.csv").read_text().replace("63", "36"))
     fv.extract_corpus("m.csv", shard="3/3", output="later.csv")
     for last, message in {
@@ -52,6 +53,7 @@ def test_missing_repeated_unlike_edited_and_unfinished_parts_are_refused():
         "other.csv": "f0_min",
         "fourth.csv": "one of 4 shards",
         "whole.csv": "not from",
+        "elsewhere.csv": "different lists",
         "later.csv": "different lists",
     }.items():
         with pytest.raises(ValueError, match=message):

@@ -29,6 +29,7 @@ class Handler(SimpleHTTPRequestHandler):
         self.send_header("Content-Length", str(len(content)))
         self.end_headers()
         server.drops[path.name] -= 1
+        server.sent += len(content)
         self.wfile.write(content[: len(content) // 2] if server.drops[path.name] >= 0 else content)
 
     def log_message(self, *arguments):
@@ -41,7 +42,7 @@ def server(tmp_path, monkeypatch):
     monkeypatch.setattr(remote, "_WAITS_S", (0, 0))
     clips(Path("served/audio"), 3)
     with ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory="served")) as server:
-        server.drops, server.knows_ranges = Counter(), True
+        server.drops, server.knows_ranges, server.sent = Counter(), True, 0
         server.url = f"http://127.0.0.1:{server.server_port}"
         Thread(target=server.serve_forever, args=(0.01,)).start()
         yield server
@@ -74,7 +75,8 @@ def test_a_dropped_connection_is_tried_again_and_never_passes_for_the_end(server
 def test_credentials_reach_no_file(server, output):
     base = server.url.replace("//", "//user:hunter2@")
     Path("served/m.csv").write_text("path\naudio/0000.wav\nabsent.wav\n")
-    Path("m.csv").write_text(f"path\n{base}/audio/0001.wav?X-Amz-Signature=hunter2\n")
+    signed = f"{base}/audio/0001.wav?X-Amz-Signature=hunter2"
+    Path("m.csv").write_text(f"path,mirror\n{signed},{signed}#access_token=hunter2\n")
     inputs = [
         f"{base}/audio/0002.wav?token=hunter2",
         f"{base}/no.wav?k=hunter2",
@@ -88,3 +90,20 @@ def test_credentials_reach_no_file(server, output):
     assert "hunter2" not in f"{table.to_csv()} {table.attrs} {alone.attrs}"
     for path in Path("out").rglob("*"):
         assert b"hunter2" not in bytes(path) + (path.read_bytes() if path.is_file() else b"")
+
+
+@pytest.mark.parametrize("knows_ranges", [True, False])
+def test_an_archive_is_not_fetched_again_for_each_member(server, knows_ranges):
+    server.knows_ranges = knows_ranges
+    with tarfile.open("served/c.tar", "w") as archive:
+        archive.add(clips(Path("many"), 30))
+    assert len(fv.extract_corpus(f"{server.url}/c.tar", features="voicing", jobs=1)) == 30
+    assert server.sent < 3 * Path("served/c.tar").stat().st_size
+
+
+def test_urls_that_differ_only_in_their_query_stay_apart(server):
+    urls = [
+        f"{server.url}/audio/0000.wav?{query}" for query in ("spk=1", "spk=2", "token=3", "token=4")
+    ]
+    paths = fv.extract_corpus(urls, features="voicing")["path"]
+    assert (len(paths), paths.nunique()) == (4, 3)

@@ -41,7 +41,7 @@ def unwrapped(source: object) -> tuple[object, object]:
         return source, None
     if (array := source.get("array")) is not None:
         is_channels_first = np.ndim(array) == 2 and np.shape(array)[0] < np.shape(array)[1]
-        return array.T if is_channels_first else array, source.get("sampling_rate")
+        return np.transpose(array) if is_channels_first else array, source.get("sampling_rate")
     if (file := source.get("bytes") or source.get("path")) is None:
         raise ValueError(
             "a dict of audio needs array and sampling_rate, bytes or path; this one has "

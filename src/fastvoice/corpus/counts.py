@@ -13,8 +13,7 @@ class Counts:
     total: int | None = None
     done: int = 0
     reused: int = 0  # Recordings that an earlier run measured.
-    unchanged: int = 0  # Those, and the ones that it measured with fewer sets.
-    unchecked: int = 0  # Those among the reused whose audio could not be read this time.
+    unchecked: int = 0  # Those among them whose audio could not be read this time.
     failed: int = 0
     rows: int = 0
     incomplete_rows: int = 0  # Those with a measure that is NaN.

@@ -55,8 +55,8 @@ def _is_stored(store: Store, key: str, rows: list[Row]) -> bool:
     if not (records := store.find(key)):
         return False
     stored, origin = unpack(records)
-    values = (np.frombuffer(b"".join(row.values for row in some)) for some in (stored, rows))
-    return bool(origin.get("content")) or np.array_equal(*values, equal_nan=True)
+    ours, theirs = (np.frombuffer(b"".join(row.values for row in some)) for some in (stored, rows))
+    return bool(origin.get("content")) or np.array_equal(ours, theirs, equal_nan=True)
 
 
 def migrate_format_1(store: Store, database: sqlite3.Connection, table: Path) -> None:
@@ -80,7 +80,7 @@ def migrate_format_1(store: Store, database: sqlite3.Connection, table: Path) ->
         )
         rows = [Row(**json.loads(f), values=values) for f, values in database.execute(query, span)]
         if all(len(row.values) == 8 * len(names) for row in rows):
-            store.adopt(keys.of(path, times), rows, names, stamp)
+            store.adopt(keys.of(path, times), rows, names, f"{stamp} {start} {end}")
     for name in ("about", "export_folders", "done", "rows"):
         database.execute(f"DROP TABLE {name}")
 

@@ -66,7 +66,9 @@ class Listing:
     root: str = ""  # The folder that paths start from.
     home: str = ""  # The same, as it would be without the option `root`.
     has_folders: bool = False  # Whether a file may leave it without the user's say.
-    holds_audio: bool = False  # Whether it has recordings that no path leads to.
+    # Whether a recording that it no longer lists was taken off by the user, as from a manifest.
+    may_shrink: bool = True
+    is_nameless: bool = False  # Whether its audio is held by a program, and known only by content.
     notices: list[str] = field(default_factory=list)  # What the user may not expect.
     skipped: list[str] = field(default_factory=list)  # Files left out as not audio, in words.
     # The settings that rows have of their own, each with a place where it stands.
@@ -101,7 +103,8 @@ def join_listings(parts: Sequence[Listing]) -> Listing:
         sum(part.count or 0 for part in parts),
         columns,
         has_folders=any(part.has_folders for part in parts),
-        holds_audio=any(part.holds_audio for part in parts),
+        may_shrink=all(part.may_shrink for part in parts),
+        is_nameless=any(part.is_nameless for part in parts),
         notices=[notice for part in parts for notice in part.notices],
         skipped=[skipped for part in parts for skipped in part.skipped],
         own_settings={own: place for part in parts for own, place in part.own_settings.items()},

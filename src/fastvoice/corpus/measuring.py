@@ -13,6 +13,7 @@ from typing import NamedTuple
 from fastvoice.corpus.exports import Exports
 from fastvoice.corpus.plan import Plan, Task
 from fastvoice.corpus.records import Origin, Row, layout_id, unpack
+from fastvoice.corpus.remote import without_credentials
 from fastvoice.corpus.shelf import Shelf, content_of
 from fastvoice.corpus.sources import InMemory, stamp_of
 from fastvoice.corpus.textgrids import TextGrid
@@ -31,7 +32,6 @@ class Ending(NamedTuple):
 
     origin: Origin | None = None  # If its rows are to be stored, in place of any earlier ones.
     is_reused: bool = False
-    is_unchanged: bool = False
     doubt: str = ""  # Why rows that were reused could not be checked.
     edited_exports: int = 0
 
@@ -64,7 +64,7 @@ class Measurer:
                 yield from list(rows) if task.textgrid else rows
             now["exports"] = exports.digests
             is_news = now["stamp"] and now != then
-            yield Ending(now if is_news else None, is_reused, is_unchanged, "", exports.edited)
+            yield Ending(now if is_news else None, is_reused, "", exports.edited)
         except (CancelledError, FileExistsError):
             raise
         except Exception as error:  # One odd file must not cost a night's work.
@@ -73,7 +73,7 @@ class Measurer:
             self._shelf.close()
             if may_hold:
                 yield from (self._laid_out(row, then, _cause(error)) for row in earlier)
-                yield Ending(is_reused=True, is_unchanged=True, doubt=_cause(error))
+                yield Ending(is_reused=True, doubt=_cause(error))
             else:
                 yield from (Row("failed", _cause(error)), Ending())
 
@@ -85,7 +85,8 @@ class Measurer:
         stamp = stamp_of(recording.source) if self._plan.keeps_records else None
         return Origin(
             layout=layout_id(self._names),
-            stamp=stamp and " ".join([stamp, *map(str, recording.turns)]),
+            stamp=stamp
+            and " ".join(map(str, [stamp, recording.start, recording.end, *recording.turns])),
             content=then.get("content"),
             textgrid=task.textgrid and self._grid(task.textgrid).digest,
         )
@@ -203,7 +204,7 @@ def _holds(names: set[str], feature: Feature) -> bool:
 
 def _cause(error: Exception) -> str:
     if isinstance(error, OSError) and error.filename:
-        return f"{error.strerror}: {error.filename}"
+        return without_credentials(f"{error.strerror}: {error.filename}")
     is_expected = isinstance(error, OSError | ValueError | ImportError)
     return str(error) if is_expected else f"unexpected {type(error).__name__}: {error}"
 

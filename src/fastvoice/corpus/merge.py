@@ -65,7 +65,13 @@ def _check_like(first: Path, model: Provenance, path: Path, other: Provenance) -
         raise ValueError(
             f"{path} is one of {other['shard'][1]} shards, and {first} of {model['shard'][1]}"
         )
-    if other["corpus"] != model["corpus"]:
+    # Parts may have been moved together since, or written to different folders.
+    given = [(p["root"], p["inputs"]) for p in (model, other)]
+    moved = [_undivided(p, part.parent, Path()) for p, part in ((model, first), (other, path))]
+    is_same_place = given[0] == given[1] or all(
+        moved[0][n] == moved[1][n] for n in ("root", "inputs")
+    )  # type: ignore[literal-required]
+    if other["corpus"] != model["corpus"] or not is_same_place:
         raise ValueError(
             f"{path} and {first} are unlike: they are shares of different lists of recordings, or "
             "the corpus changed between their runs; run the earlier one's command again"

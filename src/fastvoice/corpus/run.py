@@ -122,7 +122,7 @@ class Run:
             except ValueError as error:
                 raise ValueError(f"{place}: {error}") from None
         self._companions = Companions(listing, self.plan, self._options.textgrids)
-        self.first_position = 0  # Of this run's share, in the listing.
+        self._whole_listing, self.first_position = listing, 0  # That of this run's share.
         if share := self._options.share():
             listing, self.first_position, self._corpus = shard_of(listing, *share)
         self._listing, self.counts = listing, Counts(listing.count)
@@ -145,24 +145,26 @@ class Run:
         if self._listing.has_folders:
             keys = Keys(self._home, "", (), {})
             self._list(replace(self._reading, memory=partial(vanished, store, keys)))
-        if store.protects_rows and self._listing.count is not None and not self._is_named():
-            listed = {self._keys.of(one.path, one.cells) for one in self._listing.recordings()}
+        whole = self._whole_listing
+        if store.protects_rows and not (
+            whole.may_shrink or whole.is_nameless or whole.count is None
+        ):
+            listed = {self._keys.of(one.path, one.cells) for one in whole.recordings()}
             if not listed.issuperset(store.all_keys()):
-                raise FileExistsError(f"{self._output} holds results for another input; {ADVICE}")
+                raise self._loss()
 
     def _check_nothing_is_lost(self, store: Store) -> None:
-        """Audio that a program holds has no name but its place, so only its content can tell."""
-        if (
-            store.protects_rows
-            and self._listing.holds_audio
-            and not self._is_named()
-            and self.counts.unchanged < store.earlier_count
-        ):
+        """What is read only once, or known only by content, can be checked only at the end."""
+        is_unchecked = self._listing.is_nameless or self._listing.count is None
+        if store.protects_rows and is_unchecked and not store.has_recalled_all():
             store.undo()
-            raise FileExistsError(f"{self._output} holds results for another input; {ADVICE}")
+            raise self._loss()
 
-    def _is_named(self) -> bool:
-        return all(isinstance(one, str) for one in self._inputs)
+    def _loss(self) -> FileExistsError:
+        return FileExistsError(
+            f"{self._output} holds results for another input, or for recordings that have left "
+            f"this one; {ADVICE}"
+        )
 
     def _measure(self, store: Store | None) -> Generator[Done, None, None]:
         plan, listing = self.plan, self._listing

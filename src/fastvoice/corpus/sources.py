@@ -7,10 +7,11 @@ import stat
 import unicodedata
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import TypeAlias
+from typing import IO, TypeAlias
 
 import numpy as np
 
@@ -34,6 +35,12 @@ class InMemory:
 
     content: bytes | np.ndarray
     sample_rate: int | None = None
+
+    @cached_property
+    def digest(self) -> str:
+        content = self.content
+        data = content if isinstance(content, bytes) else np.ascontiguousarray(content).data
+        return f"{hashlib.sha1(data, usedforsecurity=False).hexdigest()} {self.sample_rate}"
 
     @property
     def size(self) -> int:
@@ -73,9 +80,8 @@ def stamp_of(source: Source) -> str | None:
             return source.stamp()
         case Member(archive, offset):
             return f"{stamp_of(archive if isinstance(archive, Url) else str(archive))} {offset}"
-        case InMemory(content, rate):
-            data = content if isinstance(content, bytes) else np.ascontiguousarray(content).data
-            return f"{hashlib.sha1(data, usedforsecurity=False).hexdigest()} {rate}"
+        case InMemory():
+            return source.digest
     return None
 
 
@@ -102,29 +108,40 @@ def opened(source: Source) -> Iterator[Callable[[], audio.Source]]:
                 size = file.seek(0, io.SEEK_END)
                 yield lambda: buffered(Section(file, 0, size))
         case Member():
-            with source.archive.open("rb") as file:
-                start = source.offset
-                if source.zip_crc is not None:
-                    file.seek(start + 26)
-                    start += 30 + sum(int.from_bytes(file.read(2), "little") for _ in range(2))
-                if source.deflated_size is None:
-                    yield lambda: buffered(Section(file, start, source.size))
-                else:
-                    file.seek(start)
-                    content = _inflated(file.read(source.deflated_size), source)
-                    yield lambda: content
+            with _member_file(source) as file:
+                yield lambda: buffered(Section(file, 0, source.size))
         case _:
             raise ValueError(source.message if isinstance(source, Fault) else "it was not loaded")
 
 
-def _inflated(deflated: bytes, member: Member) -> bytes:
-    try:
-        content = zlib.decompressobj(-zlib.MAX_WBITS).decompress(deflated, member.size + 1)
-    except zlib.error:
-        content = None
-    if content is None or (len(content), zlib.crc32(content)) != (member.size, member.zip_crc):
-        raise ValueError("this member of the archive is damaged")
-    return content
+@contextmanager
+def _member_file(member: Member) -> Iterator[IO[bytes]]:
+    stored = member.size if member.deflated_size is None else member.deflated_size
+    archive, start = member.archive, member.offset
+    with (
+        archive.open(block=stored + 1024)
+        if isinstance(archive, Url)
+        else archive.open("rb") as file
+    ):
+        if member.zip_crc is not None:
+            file.seek(start + 26)  # The lengths of the name and the extras that precede the data.
+            start += 30 + sum(int.from_bytes(file.read(2), "little") for _ in range(2))
+        content = buffered(Section(file, start, stored))
+        if member.deflated_size is not None:
+            inflater, inflated = zlib.decompressobj(-zlib.MAX_WBITS), b""
+            with suppress(zlib.error):
+                inflated = inflater.decompress(content.read(), member.size + 1)
+            content = io.BytesIO(inflated)
+        if member.zip_crc is not None and _crc(content) != member.zip_crc:
+            raise ValueError("this member of the archive is damaged")
+        yield content
+
+
+def _crc(file: IO[bytes]) -> int:
+    crc = 0
+    while block := file.read(1 << 20):
+        crc = zlib.crc32(block, crc)
+    return crc
 
 
 def _spelling(file: str) -> str:

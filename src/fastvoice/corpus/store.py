@@ -55,8 +55,9 @@ class Store:
         self._database = database
         self._began = self._committed = time.monotonic()
         self._standing = array("q")
+        self._earlier_count = 0  # Of recordings.
         self._last_earlier = 0  # Later ids are this run's.
-        self.earlier_count = 0  # Of recordings.
+        self._recalled = array("q")  # The last id of each recording that was asked for and found.
         self.notes = Notes()
         self.was_cut_off = False  # Whether the last run crashed or was killed.
         self.protects_rows = False  # Whether the records stand for a table that is to be kept.
@@ -80,7 +81,7 @@ class Store:
         self._add_layout(names)
         self._note(self.notes | {"provenance": provenance, "is_running": True})
         query = "SELECT coalesce(max(id), 0), count(DISTINCT key) FROM records"
-        self._last_earlier, self.earlier_count = self._database.execute(query).fetchone()
+        self._last_earlier, self._earlier_count = self._database.execute(query).fetchone()
 
     @property
     def has_rows(self) -> bool:
@@ -104,7 +105,14 @@ class Store:
         return latest_whole(list(map(Record._make, self._database.execute(query, [_bytes(key)]))))
 
     def earlier(self, key: str) -> Sequence[Record]:
-        return self.find(key) if self._last_earlier else ()
+        records = self.find(key) if self._last_earlier else ()
+        if records and records[-1].id <= self._last_earlier:
+            self._recalled.append(records[-1].id)
+        return records
+
+    def has_recalled_all(self) -> bool:
+        """Tell whether this run has listed every recording that earlier ones measured."""
+        return len(np.unique(self._recalled)) >= self._earlier_count
 
     def adopt(self, key: str, rows: Iterable[Row], names: Sequence[str], stamp: str | None) -> None:
         """Store rows that come from a table or from an earlier format."""

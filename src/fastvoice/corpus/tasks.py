@@ -14,7 +14,7 @@ from fastvoice.corpus.listing import Listing, Recording
 from fastvoice.corpus.options import PathLike
 from fastvoice.corpus.plan import Plan, Task
 from fastvoice.corpus.remote import is_url
-from fastvoice.corpus.sources import STDIN
+from fastvoice.corpus.sources import STDIN, InMemory
 from fastvoice.corpus.store import Store
 
 _TEXTGRID_SUFFIXES = (".TextGrid", ".textgrid", ".Textgrid")
@@ -83,6 +83,8 @@ def tasks_of(
     exported: set[str] = set()
     for recording in map(Recording.loaded, listing.recordings()):
         key = keys.of(recording.path, recording.cells) if store else ""
+        if store and listing.is_nameless and isinstance(recording.source, InMemory):
+            key = f"\0{recording.source.digest}"
         task = Task(recording, key, store.earlier(key) if store else ())
         if companions.needs_grids and recording.path:
             task = task._replace(textgrid=companions.textgrid(recording.path))

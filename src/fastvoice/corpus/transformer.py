@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import fields
-from functools import partial
 from typing import Literal, Self, get_args
 
 import numpy as np
@@ -100,14 +99,26 @@ class VoiceFeatures(TransformerMixin, BaseEstimator):
 
     def transform(self, X: Iterable[object]) -> pd.DataFrame:
         names = self.get_feature_names_out().tolist()
-        row = partial(self._row, self._settings(), names)
+        recordings = list(self._recordings(X))
+        groups: dict[object, list[int]] = {}  # Excerpts of one compressed file share a pass.
+        for at in sorted(range(len(recordings)), key=lambda at: recordings[at].start):
+            groups.setdefault(
+                recordings[at].source if recordings[at].shares_a_pass else at, []
+            ).append(at)
+        rows, settings = np.empty((len(recordings), len(names))), self._settings()
+
+        def fill(group: list[int]) -> None:
+            with closing(Shelf()) as shelf:
+                for at in group:
+                    rows[at] = self._row(settings, names, recordings[at], shelf)
+
         pool = ThreadPoolExecutor(job_count(self.n_jobs or 1))
         try:
-            rows = list(pool.map(row, self._recordings(X)))
+            list(pool.map(fill, groups.values()))
         finally:
             pool.shutdown(cancel_futures=True)
         index = X.index if isinstance(X, pd.Series | pd.DataFrame) else None
-        return pd.DataFrame(np.reshape(rows, (len(rows), len(names))), index, names)
+        return pd.DataFrame(rows, index, names)
 
     def get_feature_names_out(self, input_features: object = None) -> NDArray[np.object_]:
         roles = [self.roles] if isinstance(self.roles, str) else list(self.roles)
@@ -128,10 +139,10 @@ class VoiceFeatures(TransformerMixin, BaseEstimator):
         return Settings.of(**{field.name: getattr(self, field.name) for field in fields(Settings)})
 
     def _row(
-        self, settings: Settings, names: list[str], recording: Recording
+        self, settings: Settings, names: list[str], recording: Recording, shelf: Shelf
     ) -> NDArray[np.float64]:
         try:
-            with closing(Shelf()) as shelf, shelf.open(recording) as audio:
+            with shelf.open(recording) as audio:
                 audio.is_digesting = False
                 own = recording.with_own(settings)
                 (result,) = measure(audio, None, own, start=recording.start, end=recording.end)
@@ -154,6 +165,7 @@ class VoiceFeatures(TransformerMixin, BaseEstimator):
         elif isinstance(X, pd.DataFrame):
             yield from (one.loaded() for one in list_frame(X, None).recordings()) if len(X) else ()
             return
+        is_once = isinstance(X, Iterator)
         for position, item in enumerate(X):
             is_path = isinstance(item, str | os.PathLike)
             if isinstance(item, np.ndarray | list) or hasattr(item, "detach"):
@@ -163,5 +175,5 @@ class VoiceFeatures(TransformerMixin, BaseEstimator):
                     )
                 item = item, self.sample_rate
             yield Recording(
-                str(item) if is_path else f"row {position}", source_of(item, home, copies=False)
+                str(item) if is_path else f"row {position}", source_of(item, home, copies=is_once)
             )

@@ -154,7 +154,6 @@ class Gathering:
         counts = self._counts
         counts.done += 1
         counts.reused += ending.is_reused
-        counts.unchanged += ending.is_unchanged
         counts.edited_exports += ending.edited_exports
         if ending.doubt:
             counts.add(Counts(unchecked=1, doubts=[(path, _valid(ending.doubt))]))

@@ -35,7 +35,9 @@ def open_file(path: File) -> Iterator["ParquetFile"]:
     try:
         with path.open("rb") as file:
             yield arrow.parquet.ParquetFile(file, buffer_size=1 << 20, pre_buffer=False)
-    except arrow.ArrowException as error:
+    except (arrow.ArrowException, OSError) as error:
+        if isinstance(error, OSError) and error.errno:  # Else it is Arrow's, about a page.
+            raise
         raise ValueError(f"{path} is damaged or cut short: {error}") from None
 
 
@@ -78,8 +80,8 @@ def frames(path: File, names: Collection[str]) -> Iterator["pd.DataFrame"]:
             )
 
 
-def audio_column(path: File) -> str | None:
-    """Find the first column of whole files: bytes, alone or beside a path."""
+def columns_of_bytes(path: File) -> list[str]:
+    """Find the columns that could hold whole files: bytes, alone or beside a path."""
     types = require().types
 
     def is_bytes(stored: "pa.DataType") -> bool:
@@ -88,13 +90,12 @@ def audio_column(path: File) -> str | None:
         )
 
     with open_file(path) as file:
-        found = [
+        return [
             field.name
             for field in file.schema_arrow
             if is_bytes(field.type)
             or (types.is_struct(field.type) and any(one.name == "bytes" for one in field.type))
         ]
-    return "audio" if "audio" in found else next(iter(found), None)
 
 
 def frames_with_names(

@@ -158,7 +158,12 @@ def open_table(source: File | pd.DataFrame, keep: Keep = keep_none) -> TableRead
     return rows_reader(grid._replace(rows=lambda: records(grid, top)), names, keep)
 
 
-def rows_reader(grid: Grid, header: Sequence[str], keep: Keep = keep_none) -> TableReader:
+def rows_reader(
+    grid: Grid,
+    header: Sequence[str],
+    keep: Keep = keep_none,
+    declared: Sequence[Kind | None] | None = None,
+) -> TableReader:
     """Read a grid whose rows are all records, each with a cell for every name in `header`."""
 
     def read() -> Iterator[Part]:
@@ -167,7 +172,7 @@ def rows_reader(grid: Grid, header: Sequence[str], keep: Keep = keep_none) -> Ta
             lines, cells = zip(*part, strict=True)
             yield lines, list(zip(*cells, strict=True))
 
-    return TableReader(grid.name, header, read, keep, grid=grid)
+    return TableReader(grid.name, header, read, keep, grid=grid, declared=declared)
 
 
 def frames_reader(

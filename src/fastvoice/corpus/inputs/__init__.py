@@ -2,9 +2,9 @@
 
 import os
 import posixpath
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence, Sized
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from itertools import chain, groupby
 from numbers import Integral
 from pathlib import Path
@@ -16,6 +16,7 @@ from fastvoice.audio.formats import AUDIO_SUFFIXES
 from fastvoice.corpus.inputs.folders import Memory, list_files, list_folder, list_remote
 from fastvoice.corpus.inputs.names import container_of, is_manifest, suffix_of
 from fastvoice.corpus.inputs.patterns import is_pattern, list_pattern
+from fastvoice.corpus.inputs.rttm import Index, audio_by_id, list_rttm
 from fastvoice.corpus.listing import Listing, Recording, examples, join_listings
 from fastvoice.corpus.remote import Url, is_url
 from fastvoice.corpus.sources import STDIN
@@ -55,7 +56,7 @@ def named_inputs(inputs: Inputs) -> list[Named]:
         )
     first = next(items, "")
     if _named(first) is None:
-        return [inputs if isinstance(inputs, list | tuple) else chain([first], items)]
+        return [inputs if isinstance(inputs, Sized) else chain([first], items)]
     given = [first, *items]
     named: list[Named] = [one for one in map(_named, given) if one is not None]
     if any(isinstance(name, str) and not name for name in named):
@@ -96,16 +97,19 @@ def list_inputs(inputs: list[Named], reading: Reading) -> Listing:
         from fastvoice.corpus.inputs.speakers import Speakers
 
         speakers = Speakers(reading.speakers)
-    inputs = [one for given in inputs for one in _expanded(given)]
+    named, inputs = inputs, [one for given in inputs for one in _expanded(given)]
+    is_matched = any(isinstance(one, str) and "*" in one and container_of(one) for one in named)
     if reading.root is not None and not any(map(_describes_recordings, inputs)):
         raise ValueError("a root is where a manifest's paths start, and no input is a manifest")
     parts = list(_parts(inputs, reading, speakers.codes if speakers else ()))
     listing = join_listings(parts)
+    listing.may_shrink &= not is_matched  # A file that is offline merely fails to match.
     return speakers.join(listing) if speakers else listing
 
 
 def _parts(inputs: list[Named], reading: Reading, speakers: Collection[str]) -> Iterator[Listing]:
     seen: set[str] = set()
+    index = cache(audio_by_id)  # Many RTTM files may share one root.
 
     def once(part: Listing) -> Listing:
         return _without_repeats(part, seen) if len(inputs) > 1 else part
@@ -115,7 +119,7 @@ def _parts(inputs: list[Named], reading: Reading, speakers: Collection[str]) -> 
             yield once(list_files(list(map(str, group))))
         for given in () if are_files else group:
             if _describes_recordings(given):
-                part = _list_described(given, reading.root)
+                part = _list_described(given, reading.root, index)
                 yield _from_here(part) if len(inputs) > 1 else part
             else:
                 yield once(_list_place(str(given), reading, speakers))
@@ -130,7 +134,7 @@ def _expanded(given: Named) -> Sequence[Named]:
     if not isinstance(given, str) or "*" not in given or not container_of(given):
         return [given]
     if is_url(given):
-        return [url.address for _, url in Url(given).find(pattern=True)] or [given]
+        return [url.address for url in Url(given).find(pattern=True)] or [given]
     from glob import glob
 
     return sorted(name.replace(os.sep, "/") for name in glob(given, recursive=True)) or [given]  # noqa: PTH207
@@ -169,9 +173,9 @@ def _list_place(given: str, reading: Reading, speakers: Collection[str]) -> List
     raise FileNotFoundError(f"no such file or folder: {given}")
 
 
-def _list_described(given: Named, root: str | None) -> Listing:
+def _list_described(given: Named, root: str | None, index: Index) -> Listing:
     # These readers need pandas, which takes longer to load than a file to measure.
-    from fastvoice.corpus.inputs import archives, datasets, jsonlines, kaldi, manifests, rttm
+    from fastvoice.corpus.inputs import archives, datasets, jsonlines, kaldi, manifests
 
     if not isinstance(given, str):
         return (
@@ -179,13 +183,13 @@ def _list_described(given: Named, root: str | None) -> Listing:
             if is_frame(given)
             else datasets.list_items(given, root)
         )
-    readers = {
+    readers: dict[str | None, Callable[[Path | Url, str | None], Listing]] = {
         None: kaldi.list_kaldi,
         "kaldi": kaldi.list_kaldi,
         "table": manifests.list_manifest,
         "parquet": datasets.list_parquet,
         "jsonl": jsonlines.list_jsonlines,
-        "rttm": rttm.list_rttm,
+        "rttm": partial(list_rttm, index=index),
         "archive": archives.list_archive,
     }
     file = Url(given) if is_url(given) else Path(given)
@@ -211,7 +215,9 @@ def _without_repeats(part: Listing, seen: set[str]) -> Listing:
     real_folder, kept = cache(os.path.realpath), []
     for recording in part.recordings():
         folder, name = posixpath.split(recording.path)
-        if (identity := f"{real_folder(folder)}/{name}") not in seen:
+        source = recording.source
+        identity = source.address if isinstance(source, Url) else f"{real_folder(folder)}/{name}"
+        if identity not in seen:
             seen.add(identity)
             kept.append(recording)
     return replace(part, recordings=kept.__iter__, count=len(kept))

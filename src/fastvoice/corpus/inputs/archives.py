@@ -18,13 +18,14 @@ from fastvoice.tables.grid import Row
 
 _LABELS = (".json", ".txt", ".cls")
 _MAX_LABEL_BYTES = 1 << 16
+_LABELS_BYTES, _LABEL_BYTES_EACH = 1 << 25, 1 << 12  # All together, and more for each recording.
 
 
 def list_archive(file: Path | Url, root: str | None) -> Listing:
     archive = Archive(file if isinstance(file, Url) else file.absolute())
     audio: dict[str, Source] = {}
     labels: dict[str, dict[str, str]] = {}
-    others = Counter[str]()
+    others, label_bytes = Counter[str](), 0
     for name, source, size, read in archive.members():
         suffix = suffix_of(name)
         if any(part.startswith(("._", "__MACOSX")) for part in name.split("/")):
@@ -34,16 +35,18 @@ def list_archive(file: Path | Url, root: str | None) -> Listing:
         elif container_of(name) == "archive":
             audio[name] = Fault("it is an archive within an archive: unpack the outer one")
         elif suffix in _LABELS and size <= _MAX_LABEL_BYTES:
-            labels.setdefault(_sample(name), {}).update(_labels(suffix, read()))
+            if (label_bytes := label_bytes + size) > _LABELS_BYTES + _LABEL_BYTES_EACH * len(audio):
+                raise ValueError(f"{file} holds too much text beside its audio: unpack it")
+            labels.setdefault(name.rpartition(".")[0], {}).update(_labels(suffix, read()))
         else:
             others[suffix or "without a suffix"] += 1
     if not audio:
         raise FileNotFoundError(f"no audio files in {file}")
-    names = list(dict.fromkeys(key for name in audio for key in labels.get(_sample(name), ())))
+    names = list(dict.fromkeys(key for name in audio for key in _labels_of(name, labels)))
 
     def rows() -> Iterator[Row]:
         for number, name in enumerate(audio, 1):
-            cells = labels.get(_sample(name), {})
+            cells = _labels_of(name, labels)
             yield number, [f"{shown}/{name}", *(cells.get(key, "") for key in names)]
 
     def sources() -> Iterator[Source]:
@@ -53,15 +56,19 @@ def list_archive(file: Path | Url, root: str | None) -> Listing:
     shown = str(file) if isinstance(file, Url) else file.as_posix()
     # A label such as `start` tells where the member was cut from, so it places nothing in it.
     header = ["path", *("source_path" if n.lower() == "path" else n for n in names)]
-    listing = list_table(table_of(file, header, rows), "", None, sources, obeys=False)
+    listing = list_table(
+        table_of(file, header, rows, texts=["txt", "text"]), "", None, sources, obeys=False
+    )
     listing.skipped = left_out(file, others)
     return listing
 
 
-def _sample(name: str) -> str:
-    """WebDataset groups files by their name up to its first dot."""
-    folder, _, file = name.rpartition("/")
-    return f"{folder}/{file.partition('.')[0]}"
+def _labels_of(name: str, labels: dict[str, dict[str, str]]) -> dict[str, str]:
+    """Take those of the same name, or else, as WebDataset does, of the name up to its first dot."""
+    folder, slash, file = name.rpartition("/")
+    return labels.get(name.rpartition(".")[0]) or labels.get(
+        folder + slash + file.partition(".")[0], {}
+    )
 
 
 def _labels(suffix: str, content: bytes) -> dict[str, str]:

@@ -1,8 +1,8 @@
 """Corpora that hold their audio: Parquet as Hugging Face ships it, frames, and any iterable."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Mapping, Sized
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
@@ -16,29 +16,41 @@ from fastvoice.audio.arrays import as_samples, check_rate
 from fastvoice.audio.sources import unwrapped
 from fastvoice.corpus.inputs.manifests import acts_on_rows, folder_of, list_manifest, list_table
 from fastvoice.corpus.listing import Listing, Recording
-from fastvoice.corpus.remote import Url
+from fastvoice.corpus.remote import Url, is_url
 from fastvoice.corpus.sources import Deferred, Fault, InMemory, Source
 from fastvoice.tables import parquet
+from fastvoice.tables.headers import header_key, meanings
 from fastvoice.tables.provenance import check_readable, recordings_root
 from fastvoice.tables.reader import frames_reader, open_table
 
 _AUDIO_FIELDS = frozenset(["array", "bytes", "sampling_rate", "path"])
 _LOOK_AHEAD = 16  # An iterator's columns are those of so many first items.
+_AUDIO_NAMES = ("audio", "bytes", "audiobytes", "wav", "flac", "mp3", "waveform", "speech")
+
+
+@dataclass(frozen=True)
+class _Taken:
+    name: str | None
+    source: Source
 
 
 def list_parquet(file: Path | Url, root: str | None) -> Listing:
     if isinstance(file, Path):
         check_readable(file)
-    if (audio := parquet.audio_column(file)) is None:
+    kinds = parquet.kinds_in(file)
+    found = parquet.columns_of_bytes(file)
+    if (audio := _audio_column(list(kinds), found)) is None:
         return list_manifest(file, root)
-    kinds = {name: kind for name, kind in parquet.kinds_in(file).items() if name != audio}
+    del kinds[audio]
     shown = str(file) if isinstance(file, Url) else file.name
 
     def frames() -> Iterator[pd.DataFrame]:
         first = 0
         for frame, names in parquet.frames_with_names(file, kinds, audio):
-            numbered = enumerate(names, first)
-            paths = [f"{shown}/{os.path.basename(name or '') or row}" for row, name in numbered]  # noqa: PTH119
+            paths = [
+                f"{shown}/{row}/{_base_name(name)}" if name else f"{shown}/{row}"
+                for row, name in enumerate(names, first)
+            ]
             yield _with_paths(frame, paths)
             first += len(frame)
 
@@ -55,54 +67,61 @@ def list_parquet(file: Path | Url, root: str | None) -> Listing:
 def list_frame(frame: pd.DataFrame, root: str | None, first: int = 0) -> Listing:
     """List a manifest, or a frame that has the audio itself in a column."""
     home = recordings_root(frame).as_posix()
-    held = next((name for name, cells in frame.items() if _holds_audio(cells)), None)
-    if held is None:
-        return list_table(open_table(frame, acts_on_rows), home, root)
+    found = [
+        name
+        for name, cells in frame.items()
+        if cells.dtype == object and any(map(_is_audio, cells))
+    ]
+    if (held := _audio_column(list(frame.columns), found)) is None:
+        return replace(list_table(open_table(frame, acts_on_rows), home, root), may_shrink=False)
     cells, rest = frame[held].tolist(), frame.drop(columns=held)
     paths = [_name(cell) or str(row) for row, cell in enumerate(cells, first)]
     if "path" not in rest:
         rest = _with_paths(rest, paths)
 
     def sources() -> Iterator[Source]:
-        return (Deferred(partial(source_of, cell, root or home)) for cell in cells)
+        for cell in cells:
+            is_taken = isinstance(cell, _Taken)
+            yield cell.source if is_taken else Deferred(partial(source_of, cell, root or home))
 
-    return list_table(open_table(rest, acts_on_rows), home, root, sources, obeys=False)
+    listing = list_table(open_table(rest, acts_on_rows), home, root, sources, obeys=False)
+    return replace(listing, is_nameless=True)
 
 
 def list_items(items: Iterable[object], root: str | None) -> Listing:
     """List recordings, or dicts that hold one among other fields. An iterator is read once."""
     if isinstance(items, list | tuple):
-        return list_frame(_frame_of(items), root)
-    remaining = iter(items)
-    opening = list_frame(_frame_of(list(islice(remaining, _LOOK_AHEAD))), root)
+        return list_frame(_frame_of(map(_fields, items)), root)
 
-    def later() -> Iterator[Recording]:
-        first = _LOOK_AHEAD
-        while part := list(islice(remaining, _LOOK_AHEAD)):
-            listing = list_frame(_frame_of(part), root, first)
-            for name, column in listing.columns.items():
-                known = opening.columns.get(name)
-                if not known or (
-                    known.kind != "text" and column.kind == "text" and not _is_empty(listing, name)
-                ):
-                    raise ValueError(
-                        f"the field {name!r} is new or no longer a number near item {first}: give "
-                        "every item the same fields, or pass a list"
-                    )
-            for recording in listing.recordings():
-                own = dict(zip(listing.columns, recording.cells, strict=True))
-                yield recording._replace(cells=tuple(own.get(name, "") for name in opening.columns))
+    def parts() -> Iterator[Listing]:
+        rows, first = (_taken(_fields(item), root or ".") for item in items), 0
+        while part := list(islice(rows, _LOOK_AHEAD)):
+            yield list_frame(_frame_of(part), root, first)
             first += len(part)
 
-    columns = {
-        name: one._replace(is_typed=False, is_blank=False) for name, one in opening.columns.items()
-    }
-    return replace(
-        opening,
-        recordings=lambda: chain(opening.recordings(), later()),
-        count=None,
-        columns=columns,
-    )
+    remaining = parts()
+    opening = next(remaining)
+    count = len(items) if isinstance(items, Sized) else None
+
+    def recordings() -> Iterator[Recording]:
+        for part in chain([opening], remaining) if count is None else parts():
+            _check_fits(opening, part)
+            for recording in part.recordings():
+                own = dict(zip(part.columns, recording.cells, strict=True))
+                yield recording._replace(cells=tuple(own.get(name, "") for name in opening.columns))
+
+    columns = {name: one._replace(is_typed=False) for name, one in opening.columns.items()}
+    return replace(opening, recordings=recordings, count=count, columns=columns)
+
+
+def _check_fits(opening: Listing, part: Listing) -> None:
+    for name, column in part.columns.items():
+        known = opening.columns.get(name)
+        if not known or (known.kind != "text" == column.kind and not _is_empty(part, name)):
+            raise ValueError(
+                f"the field {name!r} is new, or no longer a number, after the first {_LOOK_AHEAD} "
+                "items: give every item the same fields, or pass a list"
+            )
 
 
 def _is_empty(listing: Listing, name: str) -> bool:
@@ -110,8 +129,8 @@ def _is_empty(listing: Listing, name: str) -> bool:
     return not any(recording.cells[position] for recording in listing.recordings())
 
 
-def _frame_of(items: Iterable[object]) -> pd.DataFrame:
-    rows = [_fields(item) for item in items]
+def _frame_of(fields: Iterable[Mapping[str, object]]) -> pd.DataFrame:
+    rows = list(fields)
     names = dict.fromkeys(name for row in rows for name in row)
     return pd.DataFrame(
         {name: pd.Series([row.get(name) for row in rows], dtype=object) for name in names}
@@ -127,16 +146,33 @@ def _fields(item: object) -> Mapping[str, object]:
     return {"audio": {name: item[name] for name in _AUDIO_FIELDS if name in item}, **fields}
 
 
-def _holds_audio(cells: pd.Series) -> bool:
-    def is_audio(cell: object) -> bool:
-        if isinstance(cell, Mapping):
-            return not cell.keys().isdisjoint(["array", "bytes"])
-        is_pair = isinstance(cell, tuple) and len(cell) == 2 and hasattr(cell[0], "shape")
-        is_file = isinstance(cell, bytes | bytearray) or hasattr(cell, "read")
-        is_bare_array = hasattr(cell, "shape") and cell.shape != () and cells.name == "audio"
-        return is_pair or is_file or is_bare_array or hasattr(cell, "get_all_samples")
+def _taken(fields: Mapping[str, object], root: str) -> Mapping[str, object]:
+    """Take an item's audio at once, since an iterator may reuse its array or close its file."""
+    name = _audio_column(list(fields), [name for name, cell in fields.items() if _is_audio(cell)])
+    if name is None:
+        return dict(fields)
+    return {**fields, name: _Taken(_name(fields[name]), source_of(fields[name], root))}
 
-    return cells.dtype == object and any(map(is_audio, cells))
+
+def _audio_column(names: list[str], candidates: list[str]) -> str | None:
+    """Beside paths, bytes under a name such as `md5` are not the audio."""
+    named = [name for name in candidates if header_key(str(name)) in _AUDIO_NAMES]
+    has_paths = "path" in meanings([str(name) for name in names if name not in candidates])
+    return next(iter(named or ([] if has_paths else candidates)), None)
+
+
+def _is_audio(cell: object) -> bool:
+    if isinstance(cell, Mapping):
+        return not cell.keys().isdisjoint(["array", "bytes"])
+    is_pair = isinstance(cell, tuple) and len(cell) == 2 and hasattr(cell[0], "shape")
+    is_file = isinstance(cell, bytes | bytearray | _Taken) or hasattr(cell, "read")
+    return (
+        is_pair or is_file or bool(getattr(cell, "shape", ())) or hasattr(cell, "get_all_samples")
+    )
+
+
+def _base_name(path: str) -> str:
+    return Url(path).name if is_url(path) else path.replace("\\", "/").rpartition("/")[2]
 
 
 def _besides_path(name: str) -> str:
@@ -150,6 +186,8 @@ def _with_paths(frame: pd.DataFrame, paths: list[str]) -> pd.DataFrame:
 
 
 def _name(cell: object) -> str | None:
+    if isinstance(cell, _Taken):
+        return cell.name
     name = cell.get("path") if isinstance(cell, Mapping) else cell
     return os.fspath(name) if isinstance(name, str | os.PathLike) else None
 
@@ -160,7 +198,9 @@ def source_of(cell: object, root: str, *, copies: bool = True) -> Source:
         audio, rate = cell if isinstance(cell, tuple) and len(cell) == 2 else unwrapped(cell)
         if isinstance(audio, str | os.PathLike):
             path = os.fspath(audio)
-            return Url(path) if "://" in path else Path(root, path).absolute().as_posix()
+            if is_url(path) or is_url(root):
+                return Url(path) if is_url(path) else Url(root) / path
+            return Path(root, path).absolute().as_posix()
         if isinstance(audio, bytes | bytearray):
             return InMemory(bytes(audio))
         if hasattr(audio, "read"):

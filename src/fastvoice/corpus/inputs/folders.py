@@ -58,14 +58,16 @@ def list_remote(url: Url) -> Listing:
     """List a folder or a pattern. Any other URL is one recording, whatever its name."""
     is_pattern, is_web = "*" in url.address, url.address.lower().startswith("http")
     is_folder = (
-        url.address.endswith("/") if is_web else not is_pattern and url.info["type"] != "file"
+        url.address.partition("?")[0].endswith("/")
+        if is_web
+        else not is_pattern and url.info["type"] != "file"
     )
     if not is_pattern and not is_folder:
         return list_files([url.address])
-    files = [one for _, one in url.find(is_pattern) if is_audio(one.name)]
+    files = [one for one in url.find(is_pattern) if is_audio(one.name)]
     if not files:
         raise FileNotFoundError(f"no audio files in {url}")
-    return list_files([one.address for one in files])
+    return replace(list_files([one.address for one in files]), may_shrink=False)
 
 
 def is_audio(path: str, suffixes: Collection[str] = AUDIO_SUFFIXES) -> bool:

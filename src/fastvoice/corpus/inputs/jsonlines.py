@@ -5,46 +5,76 @@ import io
 import json
 import zlib
 from collections.abc import Iterator, Mapping
+from itertools import islice
 from pathlib import Path
-from typing import Any
 
-from fastvoice.corpus.inputs.manifests import FAULT, NEVER_RUN, folder_of, list_table, table_of
+from fastvoice.corpus.inputs import lhotse
+from fastvoice.corpus.inputs.lhotse import Fields
+from fastvoice.corpus.inputs.manifests import FAULT, folder_of, list_table, table_of
 from fastvoice.corpus.inputs.roots import usual_root
 from fastvoice.corpus.listing import Listing
 from fastvoice.corpus.remote import Url
 from fastvoice.tables.grid import Row
-
-Fields = dict[str, Any]
+from fastvoice.tables.reader import TableReader
 
 _MAX_LINE = 1 << 26
 # Numbers stay as they are written.
 parse = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str).decode
 
 
+class _NewField(Exception):
+    pass
+
+
 def list_jsonlines(file: Path | Url, root: str | None) -> Listing:
-    recordings = _lhotse_recordings(file)
+    recordings = lhotse.recordings_beside(file, _objects)
 
     def records() -> Iterator[tuple[int, Fields]]:
-        for line, fields in _objects(file):
+        for line, fields, text in _objects(file):
             try:
-                yield line, _from_lhotse(fields, recordings) if _is_lhotse(fields) else fields
+                yield (
+                    line,
+                    lhotse.flatten(fields, recordings)
+                    if lhotse.wrote(fields)
+                    else _plain(fields, text),
+                )
             except (KeyError, TypeError, AttributeError, ValueError, IndexError) as error:
                 raise ValueError(
-                    f"{file}, line {line}: not as Lhotse writes it ({error!r})"
+                    f"{file}, line {line}: not as Lhotse or NeMo write it ({error!r})"
                 ) from None
 
-    names: dict[str, object] = {}
-    for _, fields in records():
-        names |= fields
+    def table_with_fields_of(lines: int | None) -> TableReader:
+        names = dict.fromkeys(name for _, fields in islice(records(), lines) for name in fields)
+        if not names:
+            raise ValueError(f"{file} lists no recordings")
 
-    def rows() -> Iterator[Row]:
-        for line, fields in records():
-            yield line, [_text(fields.get(name)) for name in names]
+        def rows() -> Iterator[Row]:
+            for line, fields in records():
+                if not fields.keys() <= names.keys():
+                    raise _NewField
+                yield line, [_text(fields.get(name)) for name in names]
 
-    if not names:
-        raise ValueError(f"{file} lists no recordings")
-    table, home = table_of(file, list(names), rows), folder_of(file)
+        return table_of(file, list(names), rows, texts=["text"])
+
+    try:  # The first lines nearly always have every field, which saves a pass.
+        table = table_with_fields_of(1000)
+    except _NewField:
+        table = table_with_fields_of(None)
+    home = folder_of(file)
     return list_table(table, home, root or usual_root(table, home))
+
+
+def _plain(fields: Fields, text: str) -> Fields:
+    if any(isinstance(value, list | dict) for value in fields.values()):  # Their numbers stay so.
+        fields |= {n: v for n, v in json.loads(text).items() if isinstance(v, list | dict)}
+    if (selector := fields.get("channel_selector")) is not None:  # NeMo's counts from 0.
+        is_one = isinstance(selector, str) and selector.isdecimal()
+        fields |= (
+            {"channel": str(int(selector) + 1)}
+            if is_one
+            else {FAULT: "channels are never mixed: select one"}
+        )
+    return fields
 
 
 def cells_of(fields: Mapping[str, object]) -> dict[str, str]:
@@ -57,7 +87,7 @@ def _text(value: object) -> str:
     return "" if value is None else json.dumps(value, ensure_ascii=False)
 
 
-def _objects(file: Path | Url) -> Iterator[tuple[int, Fields]]:
+def _objects(file: Path | Url) -> Iterator[tuple[int, Fields, str]]:
     with file.open("rb") as packed:
         stream = gzip.GzipFile(fileobj=packed) if file.name.lower().endswith(".gz") else packed
         text, line = io.TextIOWrapper(stream, "utf-8-sig"), 0
@@ -68,57 +98,8 @@ def _objects(file: Path | Url) -> Iterator[tuple[int, Fields]]:
                     continue
                 if not isinstance(fields := parse(content), dict):
                     raise ValueError("it is no object")
-                yield line, fields
+                yield line, fields, content
         except (ValueError, RecursionError, EOFError, zlib.error, gzip.BadGzipFile) as error:
             raise ValueError(
                 f"{file}, line {line}: each line must be one JSON object, in UTF-8 ({error})"
             ) from None
-
-
-def _is_lhotse(fields: Fields) -> bool:
-    is_supervision = "recording_id" in fields and "start" in fields and "channel" in fields
-    has_path = not fields.keys().isdisjoint(["path", "audio_filepath"])
-    return not has_path and (
-        is_supervision or "sources" in fields or "Cut" in str(fields.get("type"))
-    )
-
-
-def _lhotse_recordings(file: Path | Url) -> dict[str, Fields]:
-    """Supervisions name their recordings, which a file beside them describes."""
-    if isinstance(file, Url) or "supervisions" not in file.name:
-        return {}
-    beside = file.with_name(file.name.replace("supervisions", "recordings"))
-    return (
-        {fields.get("id", ""): fields for _, fields in _objects(beside)} if beside.is_file() else {}
-    )
-
-
-def _from_lhotse(fields: Fields, recordings: Mapping[str, Fields]) -> Fields:
-    """Flatten a recording, a supervision or a cut."""
-    row: Fields = {"path": fields["id"], "id": fields["id"]}
-    notes = [fields] if "recording_id" in fields else fields.get("supervisions", [])
-    for name in ("speaker", "gender", "language", "text"):
-        said = list(dict.fromkeys(note[name] for note in notes if note.get(name)))
-        if said and (name == "text" or len(said) == 1):
-            row[name] = " ".join(said)
-    if len(notes) == 1:
-        row |= {name: v for name, v in (notes[0].get("custom") or {}).items() if name not in row}
-    if "sources" in fields:
-        recording: Fields | None = fields
-    else:
-        row |= {name: fields[name] for name in ("start", "duration") if name in fields}
-        recording = fields.get("recording") or recordings.get(fields.get("recording_id", ""))
-    if not recording or recording.get("transforms"):
-        return row | {FAULT: "it has no recording, or one that Lhotse would first mix or transform"}
-    channel = fields.get("channel")
-    sources = [
-        one
-        for one in recording["sources"]
-        if not isinstance(channel, str) or channel in one["channels"]
-    ]
-    if len(sources) != 1 or sources[0]["type"] not in ("file", "url"):
-        is_command = any(one["type"] == "command" for one in sources)
-        return row | {FAULT: NEVER_RUN if is_command else "its audio is not one file or URL"}
-    if isinstance(channel, str) and len(sources[0]["channels"]) > 1:
-        row["channel"] = str(sources[0]["channels"].index(channel) + 1)
-    return row | {"path": sources[0]["source"]}

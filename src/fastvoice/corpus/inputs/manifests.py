@@ -1,7 +1,6 @@
 """Tables that list recordings. The other readers make such a table of what they read."""
 
-import posixpath
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 from itertools import chain, repeat
 from math import isnan
@@ -16,12 +15,13 @@ from fastvoice.corpus.inputs.members import Archives
 from fastvoice.corpus.inputs.names import suffix_of
 from fastvoice.corpus.inputs.row_settings import RowSettings, setting_of
 from fastvoice.corpus.listing import Copied, Listing, Recording, examples
-from fastvoice.corpus.remote import Url, is_url
+from fastvoice.corpus.remote import Url, is_url, without_credentials
 from fastvoice.corpus.sources import STDIN, Fault, Source
 from fastvoice.tables.columns import ColumnReader
 from fastvoice.tables.grid import Grid, Row
 from fastvoice.tables.provenance import recordings_root
 from fastvoice.tables.reader import TableReader, open_table, rows_reader
+from fastvoice.tables.values import Kind
 
 FAULT = "(fault)"  # A reader's column that says why a row is not to be opened.
 NEVER_RUN = "its audio is the output of a command, and fastvoice never runs one: save it as a file"
@@ -33,7 +33,7 @@ def acts_on_rows(name: str) -> bool:
 
 def list_manifest(file: Path | Url, root: str | None) -> Listing:
     table = open_table(file, acts_on_rows)
-    if len(names := list(table.columns)) == 1 and suffix_of(names[0]) in AUDIO_SUFFIXES:
+    if len(names := list(table.columns)) == 1 and suffix_of(Url(names[0]).name) in AUDIO_SUFFIXES:
         table = _bare_list(table)
     return list_table(table, folder_of(file), root)
 
@@ -53,12 +53,15 @@ def folder_of(file: Path | Url) -> str:
     """Give the folder from which a manifest's paths start."""
     if isinstance(file, Path):
         return recordings_root(file).as_posix()
-    return file.address.partition("?")[0].rpartition("/")[0]
+    return file.parent.address
 
 
-def table_of(name: object, header: list[str], rows: Callable[[], Iterator[Row]]) -> TableReader:
-    """Make a table of what another reader has found."""
-    return rows_reader(Grid(str(name), rows, "."), header, acts_on_rows)
+def table_of(
+    name: object, header: list[str], rows: Callable[[], Iterator[Row]], texts: Collection[str] = ()
+) -> TableReader:
+    """Make a table of what another reader has found. The columns `texts` are never numbers."""
+    declared: list[Kind | None] = ["text" if column in texts else None for column in header]
+    return rows_reader(Grid(str(name), rows, "."), header, acts_on_rows, declared)
 
 
 def copied(column: ColumnReader) -> Copied:
@@ -81,7 +84,7 @@ def list_table(
     if "path" not in table.columns:
         raise ValueError(
             f"{table.name} has no column named path, only "
-            f"{examples(table.columns, len(table.columns))}; "
+            f"{without_credentials(examples(table.columns, len(table.columns)))}; "
             "give that name to the column of audio files"
         )
     if not table.length:
@@ -115,7 +118,7 @@ def list_table(
         listing.notices.append(
             f"{table.name} holds its audio, which is measured whole: {', '.join(timed)} only copied"
         )
-    return replace(listing, own_settings=settings.places, holds_audio=not obeys)
+    return replace(listing, own_settings=settings.places, may_shrink=obeys)
 
 
 class _Locator:
@@ -123,7 +126,7 @@ class _Locator:
 
     def __init__(self, root: str, archives: Archives) -> None:
         self._is_remote, self._archives = is_url(root), archives
-        self._root = root.rstrip("/") if self._is_remote else Path(root).absolute().as_posix()
+        self._root = root if self._is_remote else Path(root).absolute().as_posix()
 
     def __call__(self, cell: str) -> tuple[str, Source]:
         if not cell:
@@ -132,8 +135,8 @@ class _Locator:
             return str(url := Url(cell)), self._archives.member(cell) or url
         path = "./-" if cell == STDIN else cell.replace("\\", "/")
         if self._is_remote:
-            place = posixpath.join(self._root, path.lstrip("/"))
-            return path, self._archives.member(place) or Url(place)
+            url = Url(self._root) / path
+            return path, self._archives.member(url.address) or url
         file = absolute(self._root, path)
         return path, self._archives.member(file) or file
 
@@ -147,10 +150,11 @@ def _recordings(
     given: Iterator[Source | None],
 ) -> Iterator[Recording]:
     starts, ends = excerpts.seconds(part)
+    columns = (_without_credentials(part[name].tolist()) for name in names)
     rows = zip(
         part["path"].tolist(),
         part[FAULT].tolist() if FAULT in part else repeat(""),
-        zip(*(part[name].tolist() for name in names), strict=True) if names else repeat(()),
+        zip(*columns, strict=True) if names else repeat(()),
         starts.tolist(),
         ends.tolist(),
         settings.of(part),
@@ -163,3 +167,7 @@ def _recordings(
             locate(cell) if source is None else (str(Url(cell)) if is_url(cell) else cell, source)
         )
         yield Recording(path, source, cells, start, None if isnan(end) else end, own)
+
+
+def _without_credentials(cells: list[str]) -> list[str]:
+    return list(map(without_credentials, cells)) if "://" in "".join(cells) else cells

@@ -28,6 +28,7 @@ _DAMAGE = (
     tarfile.TarError,
     zipfile.BadZipFile,
     EOFError,
+    RecursionError,
     zlib.error,
     lzma.LZMAError,
     gzip.BadGzipFile,
@@ -46,7 +47,7 @@ class Archive:
     def members(self) -> Iterator[tuple[str, Source, int, Small]]:
         """Yield each file's name, source and size, and a way to read it at once."""
         with self._file.open("rb") as file, self._reporting_damage():
-            is_zip = file.read(2) == b"PK"
+            is_zip = file.read(4) in (b"PK\3\4", b"PK\5\6")
             file.seek(0)
             found = self._zipped(file) if is_zip else self._tarred(file)
             for count, (name, source, size, read) in enumerate(found):
@@ -85,6 +86,8 @@ class Archive:
             while entry := archive.next():
                 archive.members.clear()  # It would keep every header.
                 offset, size = entry.offset_data, entry.size
+                if size < 0:
+                    raise tarfile.ReadError("a size is negative")
                 is_bomb = offset + size > max(_SMALL_BYTES, MAX_RATIO * packed_size)
                 if stream is not file and (size > MAX_PACKED_BYTES or is_bomb):
                     raise ValueError(
@@ -106,6 +109,8 @@ class Archive:
             # tarfile takes a missing or damaged header for the end, which is a block of zeros.
             if _read(stream, archive.offset, tarfile.BLOCKSIZE) != bytes(tarfile.BLOCKSIZE):
                 raise EOFError("it lacks its ending")
+            if stream is not file:
+                stream.read(_SMALL_BYTES)  # Its checksum is compared at its end.
 
     def _unpack(self, offset: int, size: int) -> Source:
         """Members that are taken in their order cost one pass."""

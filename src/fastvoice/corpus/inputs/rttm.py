@@ -1,7 +1,7 @@
 """RTTM files, as diarisation writes them: a recording for each talker of each audio file."""
 
 import posixpath
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import pairwise
 from pathlib import Path
 
@@ -11,21 +11,27 @@ from fastvoice.corpus.remote import Url
 from fastvoice.corpus.sources import Fault, Source
 from fastvoice.tables.delimited import encoding_of, text_lines
 
+Index = Callable[[str], dict[str, set[str]]]  # Gives what `audio_by_id` does.
 Turn = tuple[float, float, str]  # Start, end and talker.
 
 
-def list_rttm(file: Path | Url, root: str | None) -> Listing:
-    """A file's id is its name, or that without its suffix, at any depth below the root."""
-    if isinstance(file, Url):
-        raise ValueError(f"{file}: copy an RTTM file here first")
-    home = file.parent.as_posix()
-    folder = Path(root or home).absolute().as_posix()
+def audio_by_id(folder: str) -> dict[str, set[str]]:
+    """A file's id is its name, or that without its suffix, at any depth below the folder."""
     by_id: dict[str, set[str]] = {}
     for found in find_audio(folder).paths:
         path = found.removeprefix(folder.rstrip("/") + "/")
         for name in (path, posixpath.basename(path)):
             for spelled in (name, posixpath.splitext(name)[0]):
                 by_id.setdefault(spelled, set()).add(path)
+    return by_id
+
+
+def list_rttm(file: Path | Url, root: str | None, index: Index) -> Listing:
+    if isinstance(file, Url):
+        raise ValueError(f"{file}: copy an RTTM file here first")
+    home = file.parent.as_posix()
+    folder = Path(root or home).absolute().as_posix()
+    by_id = index(folder)
     turns = _read(file)
     if not turns:
         raise ValueError(f"{file} has no SPEAKER line")
