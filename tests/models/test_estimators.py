@@ -1,10 +1,12 @@
+from itertools import product
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import spearmanr
 from sklearn.linear_model import Ridge
-from sklearn.model_selection import GridSearchCV
+from sklearn.metrics import balanced_accuracy_score, roc_auc_score
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeRegressor
 from sklearn.utils.estimator_checks import parametrize_with_checks
@@ -13,7 +15,7 @@ from fastvoice.models import SearchedSVM, SmallNetwork, SpeakerSVM, TaskEnsemble
 from fastvoice.models.correlation import speaker_correlations
 from fastvoice.models.network import Problem
 from fastvoice.models.ridge import solve_ridge
-from fastvoice.models.svm import C_GRID, GAMMA_GRID, stratified_speaker_folds
+from fastvoice.models.svm import C_GRID, stratified_speaker_folds, usable_gammas
 from tests.cohorts import FEATURES, cohort
 
 COLUMNS = ["speaker", "task", "sex", *FEATURES]
@@ -74,18 +76,51 @@ def test_correlations_equal_scipys_on_speaker_means_however_often_takes_repeat(s
 
 
 @pytest.mark.parametrize(("seed", "shift"), [(0, 0.0), (1, 0.7)])
-def test_the_search_chooses_as_grid_search_does(seed, shift):
+def test_the_search_chooses_as_a_plain_search_of_svcs_does(seed, shift):
     y = np.arange(45) % 3 // 2
     x = np.random.default_rng(seed).standard_normal((45, 12)) + shift * y[:, None]
+
+    def margins(C, gamma, train):
+        raw = (
+            SVC(C=C, gamma=gamma, class_weight="balanced")
+            .fit(x[train], y[train])
+            .decision_function(x)
+        )
+        below, above = (raw[train][y[train] == k].mean() for k in (0, 1))
+        return (2 * raw - above - below) / (above - below)
+
+    def recall(point):
+        folds = stratified_speaker_folds(np.arange(45), y, 3, 0)
+        hits = [len(b) * balanced_accuracy_score(y[b], margins(*point, a)[b] > 0) for a, b in folds]
+        return sum(hits) / len(y)
+
+    recalls = {point: recall(point) for point in product(C_GRID, usable_gammas(x))}
+    best, speakers = max(recalls.values()), 4 / (1 / 30 + 1 / 15)
+    C, gamma = next(
+        p for p in recalls if recalls[p] >= best - np.sqrt(best * (1 - best) / speakers)
+    )
     ours = SearchedSVM(folds=3).fit(x, y)
-    plain = GridSearchCV(
-        SVC(class_weight="balanced"),
-        {"C": C_GRID, "gamma": GAMMA_GRID},
-        scoring="balanced_accuracy",
-        cv=stratified_speaker_folds(np.arange(45), y, 3, 0),
-    ).fit(x, y)
-    assert ours.best_params_ == plain.best_params_
-    assert np.corrcoef(ours.decision_function(x), plain.decision_function(x))[0, 1] > 0.9999
+    assert ours.best_params_ == {"C": C, "gamma": gamma}
+    np.testing.assert_allclose(
+        ours.decision_function(x), margins(C, gamma, np.arange(45)), atol=0.01
+    )
+
+
+@pytest.mark.parametrize("features", [1, 3, 60, 500])
+def test_the_search_never_takes_a_kernel_that_gives_new_speakers_one_score(features):
+    rng = np.random.default_rng(0)
+    for _ in range(10):
+        x = rng.standard_normal((60, features))
+        svm = SearchedSVM().fit(x[:30], np.arange(30) % 2)
+        assert svm.decision_function(x[30:]).std() > 0.1
+
+
+def test_blocks_of_many_speakers_learn_a_curved_border_and_keep_a_rare_class():
+    x = np.random.default_rng(0).standard_normal((3000, 2))
+    y = (x**2).sum(axis=1) > 6
+    scores = SearchedSVM().fit(x[:1000], y[:1000]).decision_function(x[1000:])
+    assert roc_auc_score(y[1000:], scores) > 0.99
+    assert balanced_accuracy_score(y[1000:], scores > 0) > 0.9
 
 
 @given(st.lists(st.tuples(st.integers(0, 12), st.integers(0, 2)), min_size=1), st.integers(2, 6))

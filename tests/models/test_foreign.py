@@ -46,9 +46,8 @@ def test_a_classifier_gets_weights_by_which_each_speaker_counts_once():
             self.weights_ = sample_weight
             return super().fit(X, y, sample_weight)
 
-    table = cohort(tasks=2)
-    table.loc[0, "label"] = {"HC": "PD", "PD": "HC"}[table.loc[0, "label"]]
-    fitted = SpeakerSVM(make_pipeline(Spy())).fit(table[COLUMNS], table["label"])
+    table = cohort(tasks=1, takes=2).assign(visit=[1, 2] * 30).drop(range(3, 60, 2))
+    fitted = SpeakerSVM(make_pipeline(Spy())).fit(table[[*COLUMNS, "visit"]], table["label"])
     assert list(fitted.svm_[-1].weights_) == [0.5, 0.5] + [1] * 29
 
 

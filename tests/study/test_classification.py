@@ -16,9 +16,9 @@ def test_noise_gives_chance_and_few_confounds():
     )
     results = [quick(table, confounds=True).results for table in tables]
     assert np.mean([one["headline"]["auc"] for one in results]) == pytest.approx(0.5, abs=0.05)
-    assert sum(one["headline"]["beats_baseline"] for one in results) <= 2
-    assert sum(bool(one["confounds"]) for one in results) <= 2
-    assert all("p_holm" in check for check in results[0]["confound_checks"])
+    assert sum(one["headline"]["beats_baseline"] for one in results) <= 1
+    assert sum(bool(one["confounds"]) for one in results) <= 1
+    assert sum("p_holm" in check for check in results[0]["confound_checks"]) == 7
 
 
 def test_each_set_and_their_fusion_are_reported():
@@ -44,6 +44,8 @@ def test_each_set_and_their_fusion_are_reported():
         ("PD", "HC", None, "PD"),
         ("ataxia", "control", None, "ataxia"),
         (1, 0, None, "1"),
+        ("PwP", "Typical", None, "PwP"),
+        ("A", "B", "A", "A"),
         ("PD", "HC", "hc", "HC"),
     ],
 )
@@ -54,6 +56,33 @@ def test_the_positive_class_is_explicit(patient, control, asked, positive):
     assert study.results["positive"] == positive
     assert f"{positive} (the positive class)" in study.results["verdict"]
     assert study.predictions.groupby("actual")[f"score_{positive}"].mean().idxmax() == positive
+
+
+@pytest.mark.parametrize("labels", [("Dysarthric", "Elderly"), (2, 1), ("control", "healthy")])
+def test_the_alphabet_never_chooses_the_positive_class(labels):
+    table = cohort()
+    table["label"] = table["label"].map(dict(zip(["PD", "HC"], labels, strict=True)))
+    with pytest.raises(ValueError, match="--positive"):
+        quick(table)
+
+
+def test_unscored_controls_can_be_the_first_stage():
+    table = cohort(speakers=40, tasks=1)
+    table["speech"] = (1 + (table["updrs"] > 42)).where(table["label"] == "PD")
+    table.loc[table["speech"].first_valid_index(), "speech"] = np.nan  # An unscored patient.
+    confusion = quick(table, "speech", cuts="0,1", controls="Label=hc").results["headline"][
+        "confusion"
+    ]
+    assert [sum(confusion[0]), np.sum(confusion)] == pytest.approx([20, 39])
+    with pytest.raises(ValueError, match="did you mean 'HC'"):
+        quick(table, "speech", cuts="0,1", controls="label=HCs")
+
+
+@pytest.mark.parametrize("options", [{}, {"validation": Validation(split=0.4)}])
+def test_each_task_has_its_own_result(options):
+    results = quick(cohort(speakers=50, tasks=3, planted=[1], strength=3), **options).results
+    assert [one["beats_baseline"] for one in results["per_task"].values()] == [False, True, False]
+    assert "(25 HC, 25 PD; 25 F, 25 M; age" in results["methods"]
 
 
 def test_staging_cuts_a_score_into_three_classes():

@@ -4,6 +4,7 @@ import pytest
 
 import fastvoice as fv
 from fastvoice.study import Validation, classify, severity
+from fastvoice.study.verdict import is_trusted
 from tests.cohorts import cohort, with_recording_columns
 
 ONE_SPLIT = Validation(split=0.3)
@@ -16,6 +17,11 @@ PLANTS = {
     # Neither group is earlier: they come on alternate days.
     "date": lambda t, ill: {"date": DAYS[pd.factorize(t["speaker"])[0] % 4 * 2 + ill]},
     "background": lambda t, ill: {"background_0_250_db": t["background_0_250_db"] + 9 * ill},
+    "codec": lambda t, ill: {"codec": np.where(ill, "opus", "pcm_s16le")},
+    "Recording Site": lambda t, ill: {"Recording Site": np.where(ill, "clinic", "home")},
+    # The patients' devices are neither the higher nor the lower numbers.
+    "device_id": lambda t, ill: {"device_id": np.where(ill, 2, 1 + t["age"] % 2 * 2)},
+    "snr_db": lambda t, ill: {"snr_db": np.where(ill, np.nan, t["duration_s"])},
 }
 
 
@@ -31,15 +37,40 @@ def test_each_confound_is_found_alone(study, target, name):
     assert found(study(table, target, features="rpde", validation=ONE_SPLIT).results) == [name]
 
 
+def test_every_recording_column_of_the_catalogue_is_checked_and_any_that_is_named():
+    table = cohort(tasks=1)
+    names = [name for name, column in fv.catalogue().items() if column.role == "recording"]
+    table = table.assign(**dict.fromkeys(names, table["updrs"]), nurse=table["label"] + "'s")
+    results = classify(table, "label", validation=ONE_SPLIT, suspects="Nurse").results
+    expected = {"background" if name.startswith("background_") else name for name in names}
+    assert set(found(results)) == {*expected, "nurse"}
+
+
+@pytest.mark.parametrize("matched", [False, True])
+def test_sex_and_age_are_tested_together(matched):
+    table = cohort(speakers=40, tasks=1, planted=[0], strength=2).sort_values("label")
+    ill, rank = np.repeat([0, 1], 20), np.tile(np.arange(20), 2)
+    man = rank < 13 - 6 * ill  # Men are older, and so are the patients of each sex.
+    age = 50 + 18 * man + 8 * ill + np.random.default_rng(0).normal(0, 2, 40)
+    rows = rank if matched else np.arange(40)
+    results = classify(
+        table.assign(sex=np.where(man[rows], "M", "F"), age=age[rows]), "label", features="rpde"
+    ).results
+    assert results["headline"]["beats_baseline"]
+    assert found(results) == ([] if matched else ["sex_and_age"])
+    assert results["headline"]["adds_to_sex_and_age"] == is_trusted(results) == matched
+    assert ("not shown to add anything to sex and age" in results["verdict"]) != matched
+
+
 def test_tests_are_per_speaker_and_corrected_by_holm():
     table = with_recording_columns(cohort(tasks=1))
     once, often = (
         severity(rows, "updrs", validation=ONE_SPLIT).results["confound_checks"]
         for rows in (table, pd.concat([table] * 8))
     )
-    assert [check["p"] for check in once] == [check["p"] for check in often]
-    ordered = sorted(once, key=lambda check: check["p"])
-    expected = np.maximum.accumulate([(6 - i) * check["p"] for i, check in enumerate(ordered)])
+    assert [check.get("p") for check in once] == [check.get("p") for check in often]
+    ordered = sorted((check for check in once if "p" in check), key=lambda check: check["p"])
+    expected = np.maximum.accumulate([(7 - i) * check["p"] for i, check in enumerate(ordered)])
     assert [check["p_holm"] for check in ordered] == pytest.approx(expected.clip(max=1))
 
 

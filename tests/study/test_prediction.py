@@ -2,7 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from fastvoice.study import predict_table, severity
+from fastvoice.models import Model
+from fastvoice.study import classify, predict_table, severity
 from tests.cohorts import FEATURES, QUICK, as_extracted, cohort
 
 PLANTED = {"planted": [0, 1], "strength": 2}
@@ -51,6 +52,61 @@ def test_dates_give_a_row_per_visit(model):
     visits = pd.concat([new.assign(date="2024-05-01 09:30"), new.assign(date="1.6.2024")])
     found = predict_table(model, visits)
     assert list(found["date"]) == ["2024-05-01"] * 2 + ["2024-06-01"] * 2
+
+
+@pytest.mark.parametrize(
+    ("column", "cells"),
+    [("month", [0, 6, 12]), ("wave", ["pre", "post", "late"]), ("test_time", [0.5, 90.2, 181.0])],
+)
+def test_visits_are_not_averaged_away_whatever_their_column_is_called(model, column, cells):
+    course = cohort(1, speakers=3, tasks=1)[["task", *FEATURES]].assign(
+        speaker="p1", **{column: cells}
+    )
+    with pytest.raises(ValueError, match=f"p1 .* differ in {column}.*--visit {column}"):
+        predict_table(model, course)
+    assert predict_table(model, course, visit=column)["predicted"].nunique() == 3
+    assert list(predict_table(model, course, visit="none")["recordings"]) == [3]
+
+
+def test_takes_and_unused_measures_are_no_visits(model):
+    new = cohort(1, speakers=3, takes=2).assign(take=[1, 2] * 12, other=lambda t: t["rpde"] ** 2)
+    assert len(predict_table(model, new.assign(name=[f"r{i}" for i in range(24)]))) == 3
+
+
+def test_far_values_get_a_reason_and_none_is_limited_silently(model, tmp_path):
+    new = cohort(1, speakers=4, tasks=1).assign(voiced_ratio=[0, 5.5, 40, -999])
+    found = predict_table(model, new)
+    assert list(found["status"]) == ["ok", "ok", "failed", "failed"]
+    assert list(found["message"].str.contains("limited to 5 training SDs: voiced_ratio")) == [
+        0,
+        1,
+        0,
+        0,
+    ]
+    assert found["message"][3].startswith("voiced_ratio is -999, far outside the training data")
+    assert "1 of 3 features have no value" in predict_table(model, new, missing=-999)["message"][3]
+    model.save(tmp_path / "model")
+    assert predict_table(Model.load(tmp_path), new).equals(found)
+
+
+@pytest.mark.parametrize(("study", "target"), [(severity, "updrs"), (classify, "label")])
+def test_the_retest_limit_holds_the_change_between_most_new_takes(study, target):
+    table, new = (
+        cohort(seed, speakers=n, tasks=2, takes=2, **PLANTED) for seed, n in ((0, 60), (1, 300))
+    )
+    held = []
+    for seed in range(2, 6):
+        rows = cohort(seed, speakers=60, tasks=2, takes=2, **PLANTED)
+        model = study(rows, target, validation=QUICK, confounds=False).model
+        found = predict_table(model, new.assign(visit=[1, 2] * 600))
+        values = found["predicted" if study is severity else "score_PD"].to_numpy()
+        held.append(np.abs(values[::2] - values[1::2]) < model.retest)
+    assert 0.9 < np.mean(held) < 0.98
+    for unlike in {"month": [0, 6] * 120}, {"date": ["2024-01-01", "2024-02-01"] * 120}:
+        assert (
+            study(table.assign(**unlike), target, validation=QUICK, confounds=False).model.retest
+            is None
+        )
 
 
 def test_rows_without_a_speaker_or_a_task(model):

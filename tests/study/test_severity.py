@@ -32,7 +32,7 @@ def test_noise_gives_no_correlation_and_no_claim():
     assert abs(np.mean([r["headline"]["spearman"] for r in results])) < 0.07
     ridge = [figures(r["within"], "ridge", "task", "all")["spearman"] for r in results]
     assert abs(np.mean(ridge)) < 0.1  # With each fold's mean left in, it is far below zero.
-    assert sum(r["headline"]["beats_baseline"] for r in results) <= 2
+    assert sum(r["headline"]["beats_baseline"] for r in results) == 0
     for one in results:
         assert ("does not beat" in one["verdict"]) != one["headline"]["beats_baseline"]
 
@@ -61,6 +61,20 @@ def test_the_headline_is_fixed_and_every_set_up_is_beside_it(planted):
         for level in "per_speaker", "per_utterance":
             assert {"rmse", "mae", "spearman", "pearson", "baseline_rmse"} <= set(setup[level])
     assert json.loads(json.dumps(results, allow_nan=False)) == results
+
+
+def test_each_task_and_each_set_has_its_own_result(planted):
+    table, study = planted
+    results = study.results
+    strong = {task for task, one in results["per_task"].items() if one["spearman"] > 0.5}
+    assert (strong, len(results["per_task"])) == ({"t1", "t2", "t3"}, 12)
+    assert [one["beats_baseline"] for one in results["per_set"].values()] == [False, True]
+    alone = severity(table, "updrs", features="nonlinear", validation=Validation(repeats=2))
+    assert results["per_set"]["nonlinear"]["rmse"] == pytest.approx(
+        alone.results["headline"]["rmse"], rel=1e-3
+    )
+    for words in "600 speech samples of 50 speakers (25 F, 25 M; age", "repeated 2 times", "Holm":
+        assert words in results["methods"]
 
 
 def test_correlations_are_per_task_and_sex_with_false_discovery_control(planted):
@@ -93,7 +107,7 @@ def test_sex_or_age_does_not_pass_for_a_voice_effect(cause):
     assert [found["name"] for found in results["confounds"]] == [cause]
     assert results["within"]["sex_and_age_alone"]["spearman"] > 0.7
     assert results["headline"]["spearman_beyond_sex_and_age"] < 0.25
-    assert f"confounded by {cause}. Sex and age may explain all of it" in results["verdict"]
+    assert f"confounded by {cause}, and the voice is not shown to add" in results["verdict"]
     if cause == "sex":
         assert figures(results["within"], "network", "sex_task", "all")["spearman"] < 0.25
 
@@ -188,7 +202,8 @@ def test_a_higher_sample_rate_is_no_mismatch():
         (cohort().drop(columns=FEATURES), {}, "no voice features"),
         (cohort(speakers=1).assign(updrs=range(4)), {}, "too few speakers"),
         (cohort(speakers=4), {}, "too few speakers"),
-        (cohort().replace({"speaker": {"s01": "S02"}}), {}, "differ only in case: S02, s02"),
+        (cohort().replace({"speaker": {"s01": "S02"}}), {}, "differ only in case.*S02 and s02"),
+        (cohort().assign(month=np.nan), {"visit": "month"}, "no value of month"),
         (cohort(), {"tasks": "t9"}, "unknown task 't9'"),
         (cohort(), {"regressor": "rige"}, "did you mean 'ridge'"),
         (cohort(), {"validation": Validation(split="sex")}, "must say train or test"),

@@ -42,7 +42,9 @@ def test_users_text_stays_text(run, tmp_path, command, target):
     table = table.rename(columns={target: f"{MARKUP}y", "rpde": f"{MARKUP}f"})
     path, out = tmp_path / "a&lt;.csv", tmp_path / "out"
     write_table(pd.concat([table.assign(date=day) for day in ("2024-01-01", "2024-02-01")]), path)
-    assert run(command, path, "--target", f"{MARKUP}y", "-o", out, *ONCE)[0] == 0
+    options = ["--target", f"{MARKUP}y", "--features", f"{MARKUP}f", "-o", out, *ONCE]
+    positive = ["--positive", f"={MARKUP}PD"] if command == "classify" else []
+    assert run(command, path, *options, *positive)[0] == 0
     assert run("predict", out, path, "-o", out / "new.csv")[0] == 0
     for name in "report.html", "new.html":
         assert "<i>" not in text(out / name)
@@ -67,7 +69,7 @@ def test_a_study_replaces_only_itself_unless_told_to(study, tmp_path):
     save_study(study, tmp_path)
     assert files_in(tmp_path) == before
     save_study(other, tmp_path, overwrite=True)
-    assert {"model", "notes.txt"} <= files_in(tmp_path).keys()
+    assert {"model", "differences.csv", "notes.txt"} <= files_in(tmp_path).keys()
     assert "correlations.csv" not in files_in(tmp_path)
 
 

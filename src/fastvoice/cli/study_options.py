@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -33,6 +33,13 @@ Features = Annotated[
     option("Data", "NAMES", "Sets, columns or patterns such as 'read_*'; else the voice columns."),
 ]
 Tasks = Annotated[str | None, option("Data", "NAMES", "The only tasks to use, comma-separated.")]
+Visit = Annotated[
+    str | None, option("Data", "COLUMN", "What tells a speaker's visits apart; or none.")
+]
+Missing = Annotated[
+    str | None, option("Data", "CODES", "What stands for no value, such as --missing=-99; or none.")
+]
+Suspects = Annotated[str | None, option("Validation", "COLUMNS", "More to check as confounds.")]
 Folds = Annotated[int, option("Validation", "N", "Folds of speakers.")]
 Repeats = Annotated[int | None, option("Validation", "N", "Repeats of the folds; by default, 5.")]
 Split = Annotated[
@@ -52,7 +59,7 @@ LeaveOneOut = Annotated[
     ),
 ]
 Permutations = Annotated[int, option("Validation", "N", "Shuffles for a permutation test.")]
-Seed = Annotated[int, option("Validation", "N", "The seed of folds, resamples and shuffles.")]
+Seed = Annotated[int, option("Validation", "N", "The seed of folds and shuffles.")]
 Confounds = Annotated[
     bool,
     typer.Option(help="Check what else predicts the target.", rich_help_panel="Validation"),
@@ -62,7 +69,16 @@ Jobs = Annotated[
 ]
 
 
-def validation_of(split: str | None, jobs: int | None, **given: Any) -> "Validation":
+def validation_of(
+    split: str | None,
+    jobs: int | None,
+    *,
+    folds: int,
+    repeats: int | None,
+    leave_one_out: bool,
+    permutations: int,
+    seed: int,
+) -> "Validation":
     from fastvoice.corpus.executors import job_count
     from fastvoice.study import Validation
 
@@ -71,11 +87,8 @@ def validation_of(split: str | None, jobs: int | None, **given: Any) -> "Validat
         share = int(parts[2]) / (int(parts[1]) + int(parts[2]))
     elif split and re.fullmatch(r"\d*\.?\d+", split):
         share = float(split)
-    return Validation(
-        split=share,
-        jobs=job_count(jobs),
-        **{name: value for name, value in given.items() if value is not None},
-    )
+    repeats = Validation.repeats if repeats is None else repeats
+    return Validation(folds, repeats, share, leave_one_out, permutations, seed, job_count(jobs))
 
 
 def command_of(context: typer.Context) -> dict[str, object]:
@@ -92,7 +105,7 @@ def report_study(study: "Study", folder: Path) -> None:
     results = study.results
     for note in results["notes"]:
         typer.echo(f"Note: {note}", err=True)
-    typer.echo("On simulated voices: " * results["simulated"] + results["verdict"])
+    typer.echo(("On simulated voices: " if results["simulated"] else "") + results["verdict"])
     for confound in results["confounds"]:
         typer.echo(f"Confound: {describe_confound(confound)}")
     typer.echo(f"Report: {folder / 'report.html'}")

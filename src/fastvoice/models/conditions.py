@@ -54,7 +54,9 @@ class Conditions:
     def of(cls, revisions: Mapping[str, int], options: Mapping[str, Any]) -> Self:
         """Read stored settings and row options. Their sets need not be installed."""
         names = {one.name for one in fields(Settings)} - {"features"}
-        settings = Settings(**{name: options[name] for name in names & options.keys()})
+        # A switch that is not mentioned was off, or did not yet exist, whatever its default is now.
+        off = {name: False for name in _COMPARED if isinstance(getattr(Settings, name), bool)}
+        settings = Settings.of(**off | {name: options[name] for name in names & options.keys()})
         rows = {name: options[name] for name in ROW_OPTIONS if options.get(name)}
         return cls(settings, rows, revisions=dict(revisions)).with_sets(revisions)
 
@@ -150,7 +152,9 @@ class Conditions:
         words = ["fastvoice extract INPUT -o TABLE --features", shlex.quote(",".join(sets))]
         for name in (*_COMPARED, *ROW_OPTIONS):
             value, flag = options[name], f"--{name.replace('_', '-')}"
-            if value != usual[name]:
+            if value is False and usual[name]:
+                words.append(f"--no-{flag[2:]}")
+            elif value != usual[name]:
                 text = _span(value) if name == "band" else f"{value}".removesuffix(".0")
                 words.append(flag if value is True else f"{flag} {shlex.quote(text)}")
         return " ".join(words)

@@ -27,6 +27,7 @@ from fastvoice.models.rows import (
     equal_shares,
     group_means,
     rows_by,
+    widely_known,
     without_keys,
 )
 
@@ -54,7 +55,7 @@ class Member:
 class Estimate(NamedTuple):
     """Per row. The predicted score is `offset + effect`."""
 
-    offset: Floats  # The training mean of the row's group.
+    offset: Floats  # The training mean, which is that of the row's sex if the set-up is by sex.
     effect: Floats  # What the features add to it.
     fell_back: Mask  # The row's own group has no regressor.
     counted: Mask  # The row enters its visit's average.
@@ -69,9 +70,9 @@ class TaskEnsemble(RegressorMixin, BaseEstimator):
     """Predict a score with one regressor per group of rows, and average per speaker, as in [1]_.
 
     `X` is a DataFrame of features that may also hold the columns `speaker`, `visit`, `task` and
-    `sex`, or else a plain array. A missing value takes its group's training mean. A row whose
-    group is unknown, unseen or too small falls back on the next wider group: sex and task, then
-    task, then all rows.
+    `sex`, or else a plain array. A missing value takes its group's training mean, and a column that
+    under two thirds of a group's speakers have is left out. A row whose group is unknown, unseen
+    or too small falls back on the next wider group: sex and task, then task, then all rows.
 
     Parameters
     ----------
@@ -141,14 +142,15 @@ class TaskEnsemble(RegressorMixin, BaseEstimator):
         # Repeated takes share one vote, so that they cannot outweigh the penalty.
         weight = equal_shares(combine(keys.speaker, keys.task))
         scalings, problems = [], []
-        for rows in groups.values():
-            scaler = Scaler.of(values[rows])
-            offset = float(np.average(score[rows], weights=weight[rows]))
+        for (sex, _), rows in groups.items():
+            scaler = Scaler.of(values[rows], widely_known(values[rows], keys.speaker[rows]))
+            # A task's own mean would let the tasks that a speaker did say what their score is.
+            peers = (keys.sex == sex) | (not sex)
+            offset = float(np.average(score[peers], weights=equal_shares(keys.speaker[peers])))
             spread = float(score[rows].std()) or 1.0
             scalings.append((scaler, offset, spread))
-            problems.append(
-                Problem(scaler(values[rows]), (score[rows] - offset) / spread, weight[rows])
-            )
+            centred = score[rows] - np.average(score[rows], weights=weight[rows])
+            problems.append(Problem(scaler(values[rows]), centred / spread, weight[rows]))
         self.members_ = {
             group: Member(*scaling, regressor)
             for group, scaling, regressor in zip(
@@ -196,6 +198,10 @@ class TaskEnsemble(RegressorMixin, BaseEstimator):
         best = np.zeros(keys.visit.max() + 1, int)
         np.maximum.at(best, keys.visit, rank)
         return Estimate(offset, effect, depth > 0, rank == best[keys.visit], keys.visit)
+
+    @property
+    def task_scalers_(self) -> dict[str, Scaler]:
+        return {task: member.scaler for (sex, task), member in self.members_.items() if not sex}
 
     def predict(self, X: Rows) -> Floats:
         """Give each row the average of its speaker, or of its visit where `X` has visits."""

@@ -15,7 +15,9 @@ import numpy as np
 from fastvoice import __version__
 from fastvoice.features.catalogue import set_columns
 from fastvoice.models import stored
+from fastvoice.models.cnn import TransitionCNN
 from fastvoice.models.conditions import FIRST_SETS, TRANSITIONS, Band, Conditions
+from fastvoice.models.ranges import Ranges
 from fastvoice.outputs import writing
 
 FORMAT, FORMAT_VERSION = "fastvoice-model", 2
@@ -35,7 +37,7 @@ class Model:
     target : str
         The column that it predicts.
     features : tuple of str
-        The columns that it reads, in order; none for the CNN, which reads spectrograms.
+        The columns that it reads, in order. The CNN reads them only to judge a recording.
     tasks : tuple of str
         The tasks that it was trained on.
     conditions : Conditions
@@ -49,6 +51,11 @@ class Model:
         with all of the selected tasks, with one of them, and with a row of any other task.
     simulated : bool
         Whether it was trained on simulated voices.
+    ranges : Ranges or None
+        The extremes of each feature in training, far outside which it does not predict.
+    retest : float or None
+        The change in `predicted`, or in a class's score, that 95% of pairs of takes from one day
+        stayed within. None if the training data have too few such pairs.
 
     Examples
     --------
@@ -69,6 +76,12 @@ class Model:
     classes: tuple[str, ...] = ()
     errors: Mapping[str, float] = field(default_factory=dict)
     simulated: bool = False
+    ranges: Ranges | None = None
+    retest: float | None = None
+
+    @property
+    def is_cnn(self) -> bool:
+        return isinstance(self.estimator, TransitionCNN)
 
     @property
     def can_be_saved(self) -> bool:
@@ -83,7 +96,7 @@ class Model:
                 f"the definitions differ: {'; '.join(differences)}. Measure the recordings again "
                 f"with this release: {self.conditions.command()}. If the model is the older one, "
                 f"do so for its training recordings, and train again: fastvoice {study} TABLE "
-                f"--target {shlex.quote(self.target)}{'' if self.features else ' --cnn'} -o DIR"
+                f"--target {shlex.quote(self.target)}{' --cnn' if self.is_cnn else ''} -o DIR"
             )
 
     def save(self, path: str | PathLike[str]) -> None:
@@ -111,7 +124,11 @@ class Model:
             "classes": self.classes,
             "errors": dict(self.errors),
             "simulated": self.simulated,
+            "retest": self.retest,
+            "range_tasks": self.ranges and list(self.ranges.limits),
         }
+        if self.ranges:
+            arrays["ranges"] = np.stack(list(self.ranges.limits.values()))
         text = np.frombuffer(json.dumps(header, allow_nan=False).encode(), np.uint8)
         np.savez_compressed(file := io.BytesIO(), header=text, **arrays)  # type: ignore[arg-type]
         return file.getvalue()
@@ -144,8 +161,9 @@ class Model:
         features, classes = stored.names(header["features"]), stored.names(header["classes"])
         target, verdict = stored.names([header["target"], header["verdict"]])
         errors = {} if classes else {key: stored.number(header["errors"][key]) for key in RANGES}
+        estimator = stored.unpack(header["estimator"], arrays, features, len(classes))
         return cls(
-            stored.unpack(header["estimator"], arrays, features, len(classes)),
+            estimator,
             target,
             features,
             stored.names(header["tasks"]),
@@ -154,7 +172,21 @@ class Model:
             classes,
             errors,
             bool(header["simulated"]),
+            _ranges(header, arrays, estimator),
+            None if header.get("retest") is None else stored.number(header["retest"]),
         )
+
+
+def _ranges(
+    header: stored.Json, arrays: stored.Arrays, estimator: stored.Estimator
+) -> Ranges | None:
+    if header.get("range_tasks") is None:
+        is_cnn = isinstance(estimator, TransitionCNN)
+        return None if is_cnn else Ranges.around(estimator.task_scalers_)
+    tasks, limits = stored.names(header["range_tasks"]), arrays["ranges"]
+    if "" not in tasks or limits.shape != (len(tasks), 2, len(header["features"])):
+        raise ValueError("its ranges have the wrong shape")
+    return Ranges(dict(zip(tasks, limits.astype(float), strict=True)))
 
 
 def _conditions(header: stored.Json, features: tuple[str, ...]) -> Conditions:

@@ -16,6 +16,8 @@ Rows: TypeAlias = pd.DataFrame | ArrayLike  # Features; a DataFrame may also hol
 KEYS = ("speaker", "visit", "task", "sex")
 # One wild value, such as a jitter of 40 standard deviations, must not decide a prediction.
 LARGEST_Z = 5.0
+# A column that fewer speakers have than this would tell a model only who has it.
+WIDELY = 2 / 3
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,9 @@ class Keys:
         }
         speaker = pd.factorize(names["speaker"])[0] if "speaker" in given else np.arange(n_rows)
         return cls(speaker, combine(speaker, names["visit"]), names["task"], names["sex"])
+
+    def take(self, rows: Mask) -> Self:
+        return type(self)(self.speaker[rows], self.visit[rows], self.task[rows], self.sex[rows])
 
 
 def without_keys(X: Rows) -> Rows:
@@ -85,6 +90,16 @@ def equal_shares(group: Indices) -> Floats:
     return 1 / np.bincount(group)[group]
 
 
+def widely_known(values: Floats, speaker: Indices, label: Indices | None = None) -> Mask:
+    """Mark the columns that mostly have a value, in each class if any. Speakers weigh the same."""
+    known = np.ones(values.shape[1], bool)
+    if np.isnan(values).any():
+        for rows in [np.arange(len(values))] if label is None else rows_by(label).values():
+            weight = equal_shares(pd.factorize(speaker[rows])[0])
+            known &= np.average(~np.isnan(values[rows]), 0, weight) >= WIDELY - 1e-9
+    return known
+
+
 @dataclass(frozen=True)
 class Scaler:
     """Standardises columns. A missing value, like a column that never varied, becomes 0."""
@@ -93,12 +108,13 @@ class Scaler:
     gain: Floats
 
     @classmethod
-    def of(cls, values: Floats) -> Self:
+    def of(cls, values: Floats, used: Mask | bool = True) -> Self:
+        """Learn each column's mean and SD. Those that are not `used` always give 0."""
         known = ~np.isnan(values)
         count = np.maximum(known.sum(axis=0), 1)
         mean = np.where(known, values, 0).sum(axis=0) / count
         spread = np.sqrt((np.where(known, values - mean, 0) ** 2).sum(axis=0) / count)
-        varies = spread > 1e-12 * np.abs(mean)
+        varies = used & (spread > 1e-12 * np.abs(mean))
         return cls(mean, np.divide(1, spread, out=np.zeros_like(mean), where=varies))
 
     def scores(self, values: Floats) -> Floats:

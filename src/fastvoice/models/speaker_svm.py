@@ -3,12 +3,14 @@
 from typing import Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from fastvoice.models.foreign import class_scores, fit_weighted
+from fastvoice.models.portions import Portion, shared_takes, thinned
 from fastvoice.models.rows import (
     Floats,
     Indices,
@@ -22,18 +24,25 @@ from fastvoice.models.rows import (
     group_means,
     group_sums,
     rows_by,
+    widely_known,
     without_keys,
 )
 from fastvoice.models.svm import SearchedSVM
+
+_MOST_EXAMPLES = 6  # Of one speaker in training.
 
 
 class SpeakerSVM(ClassifierMixin, BaseEstimator):
     """Classify speakers from all their rows at once.
 
     `X` is a DataFrame of features that may also hold the columns `speaker`, `visit`, `task` and
-    `sex`, or else a plain array. Features are standardised within each task and averaged per
-    speaker, first over takes and then over tasks. What is missing counts as the training mean,
-    and an unseen task is standardised by all training rows. Each row gets its visit's result.
+    `sex`, or else a plain array. Features are standardised within each task and averaged, first
+    over takes and then over tasks. Every average holds the same number of both, so their number
+    cannot give a class away: a visit that has more gets the mean score of several averages.
+
+    A task or a later take that some class seldom gave is not learned from, nor is a column that
+    under two thirds of some class have. Any other missing value counts as the training mean, and
+    an unseen task is standardised by all training rows. Each row gets its visit's result.
 
     Parameters
     ----------
@@ -67,14 +76,21 @@ class SpeakerSVM(ClassifierMixin, BaseEstimator):
         values, labels = validate_data(
             self, without_keys(X), y, dtype=float, ensure_all_finite="allow-nan"
         )
-        keys = Keys.of(X, len(labels))
+        keys, label = Keys.of(X, len(labels)), pd.factorize(labels)[0]
+        used = shared_takes(combine(keys.visit, label), keys.task, label)
+        values, labels, label, keys = values[used], labels[used], label[used], keys.take(used)
         self.task_scalers_ = {
-            task: Scaler.of(values[rows]) for task, rows in rows_by(keys.task).items()
-        } | {"": Scaler.of(values)}
-        visit_of_take = keys.visit[first_rows(combine(keys.visit, keys.task))]
-        self.usual_tasks_ = float(np.median(np.bincount(visit_of_take)))
-        case = combine(keys.speaker, labels)
-        profiles, first = self._profiles(values, keys.task, case), first_rows(case)
+            task: Scaler.of(
+                values[rows], widely_known(values[rows], keys.speaker[rows], label[rows])
+            )
+            for task, rows in (rows_by(keys.task) | {"": np.arange(len(label))}).items()
+        }
+        visit = combine(keys.visit, label)
+        self.portion_ = Portion.of(visit, keys.task, label)
+        self.usual_tasks_ = float(self.portion_.tasks)
+        profiles, first = self._profiles(values, keys.task, visit)
+        kept = thinned(combine(keys.speaker[first], label[first]), _MOST_EXAMPLES)
+        profiles, first = profiles[kept], first[kept]
         self.scaler_ = Scaler.of(profiles)
         inputs, speaker = self.scaler_(profiles), keys.speaker[first]
         svm = SearchedSVM() if self.svm is None else self.svm
@@ -86,15 +102,18 @@ class SpeakerSVM(ClassifierMixin, BaseEstimator):
         self.classes_ = self.svm_.classes_
         return self
 
-    def _profiles(self, values: Floats, task: Names, case: Indices) -> Floats:
+    def _profiles(self, values: Floats, task: Names, visit: Indices) -> tuple[Floats, Indices]:
+        """Give the average of each portion, and one of its rows."""
         scores = np.empty_like(values)
         for name, rows in rows_by(task).items():
             scores[rows] = self.task_scalers_.get(name, self.task_scalers_[""]).scores(values[rows])
-        takes = combine(case, task)
-        case = case[first_rows(takes)]
-        sums, _ = group_sums(group_means(scores, takes), case)
+        rows, portion = self.portion_.deal(visit, task)
+        takes = combine(portion, task[rows])
+        portion_of_take = portion[first_rows(takes)]
+        sums, _ = group_sums(group_means(scores[rows], takes), portion_of_take)
         # An average over fewer tasks is noisier, and would lie far from every support vector.
-        return sums / np.maximum(np.bincount(case), self.usual_tasks_)[:, None]
+        tasks = np.maximum(np.bincount(portion_of_take), self.usual_tasks_)
+        return sums / tasks[:, None], rows[first_rows(portion)]
 
     def class_scores(self, X: Rows) -> Floats:
         """Give a column per class: the SVM's margin, or another classifier's probability."""
@@ -103,8 +122,9 @@ class SpeakerSVM(ClassifierMixin, BaseEstimator):
             self, without_keys(X), dtype=float, reset=False, ensure_all_finite="allow-nan"
         )
         keys = Keys.of(X, len(values))
-        profiles = self.scaler_(self._profiles(values, keys.task, keys.visit))
-        return class_scores(self.svm_, profiles)[keys.visit]
+        profiles, first = self._profiles(values, keys.task, keys.visit)
+        scores = class_scores(self.svm_, self.scaler_(profiles))
+        return group_means(scores, keys.visit[first])[keys.visit]
 
     def decision_function(self, X: Rows) -> Floats:
         scores = self.class_scores(X)

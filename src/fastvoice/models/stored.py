@@ -9,6 +9,7 @@ import numpy as np
 from fastvoice.models.cnn import TransitionCNN
 from fastvoice.models.ensemble import SETUPS, Member, TaskEnsemble
 from fastvoice.models.network import Layers
+from fastvoice.models.portions import ALL, Portion
 from fastvoice.models.rows import Floats, Scaler
 from fastvoice.models.speaker_svm import SpeakerSVM
 from fastvoice.models.svm import SearchedSVM
@@ -40,7 +41,7 @@ def pack(estimator: Estimator) -> Packed:
 def unpack(description: Json, arrays: Arrays, features: tuple[str, ...], classes: int) -> Estimator:
     kind, reader = description["kind"], _Reader(arrays, len(features))
     estimator: Estimator
-    if kind == "cnn" and not features:
+    if kind == "cnn":
         estimator = TransitionCNN.from_arrays(arrays)
         if not np.array_equal(estimator.classes_, np.arange(classes)):
             raise ValueError("its CNN has other classes than it names")
@@ -135,6 +136,7 @@ def _pack_svm(classifier: SpeakerSVM) -> Packed:
         "kind": "svm",
         "tasks": list(classifier.task_scalers_),
         "usual_tasks": classifier.usual_tasks_,
+        "portion": {"tasks": classifier.portion_.tasks, "takes": dict(classifier.portion_.takes)},
         **svm.best_params_,
     }
     arrays = {
@@ -161,5 +163,9 @@ def _unpack_svm(description: Json, reader: _Reader, classes: int) -> SpeakerSVM:
     scalers = reader.array("task_scalers", len(tasks), 2, reader.width)
     classifier.task_scalers_ = {task: Scaler(*s) for task, s in zip(tasks, scalers, strict=True)}
     classifier.usual_tasks_ = number(description["usual_tasks"], 1)
+    # Version 1 averaged all of a visit's rows at once.
+    portion = description.get("portion", {"tasks": ALL, "takes": {}})
+    takes = {task: int(number(count, 1)) for task, count in portion["takes"].items()}
+    classifier.portion_ = Portion(int(number(portion["tasks"], 1)), takes)
     classifier.scaler_, classifier.svm_ = reader.scaler("scaler"), svm
     return classifier

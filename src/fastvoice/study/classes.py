@@ -14,9 +14,9 @@ from fastvoice.study.columns import as_names
 from fastvoice.study.table import FeatureTable, listing
 
 MOST_CLASSES = 6
-_NEGATIVE = {"0", "-1", "false", "no", "negative", "neg", "hc", "h", "c", "control", "controls"}
-_NEGATIVE |= {"ctrl", "healthy", "healthy control", "normal"}
-_POSITIVE = {"pd", "patient", "patients", "parkinson", "case"}
+_NEGATIVE = {"0", "false", "no", "negative", "neg", "hc", "control", "controls", "ctrl"}
+_NEGATIVE |= {"healthy", "healthy control", "normal", "typical"}
+_POSITIVE = {"pd", "pwp", "patient", "patients", "parkinson", "parkinson's", "case"}
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,7 @@ class Classes:
     names: tuple[str, ...]
     cuts: tuple[float, ...] = ()
     only: bool = False  # Other labels are left out, rather than refused.
+    controls: tuple[str, str] | None = None  # The column and label of the first stage's unscored.
 
     @classmethod
     def of(
@@ -37,14 +38,18 @@ class Classes:
         positive: str | None = None,
         keep: str | Iterable[str] | None = None,
         cuts: str | Iterable[float] | None = None,
+        controls: str | None = None,
     ) -> Self:
         target = table.find(target)
+        if controls is not None and cuts is None:
+            raise ValueError("controls go into the first stage of a score, so give its cuts too")
         if cuts is not None:
             if positive is not None or keep is not None:
                 raise ValueError("cuts make their own classes, so leave out positive and classes")
             edges = _edges(table, target, cuts)
             between = (f"over {low:g} to {high:g}" for low, high in pairwise(edges))
-            return cls(target, (f"up to {edges[0]:g}", *between, f"over {edges[-1]:g}"), edges)
+            stages = (f"up to {edges[0]:g}", *between, f"over {edges[-1]:g}")
+            return cls(target, stages, edges, controls=_controls(table, controls))
 
         spellings = table.text(target).value_counts().index
         labels = {label.casefold(): label for label in reversed(spellings) if label}
@@ -64,7 +69,12 @@ class Classes:
                 f"study takes 2 to {MOST_CLASSES}; cut a score into stages with --cuts 0,1 or "
                 "--cuts tertiles, or choose labels with --classes"
             )
-        names.sort(key=lambda n: (n.casefold() in _POSITIVE) - (n.casefold() in _NEGATIVE))
+        names.sort(key=_illness)
+        if len(names) == 2 and positive is None and _illness(names[0]) == _illness(names[1]):
+            raise ValueError(
+                f"nothing says which class of {target} is the positive one, {names[0]} or "
+                f"{names[1]}: name it with --positive"
+            )
         if positive is not None:
             if len(names) > 2 or find(positive) not in names:
                 raise ValueError(
@@ -78,7 +88,11 @@ class Classes:
         """Give each row's class number, NaN where it has none."""
         if self.cuts:
             scores = table.numbers(self.target)
-            return np.where(np.isnan(scores), np.nan, np.searchsorted(self.cuts, scores))
+            unscored = np.full(len(scores), np.nan)
+            if self.controls:
+                column, label = self.controls
+                unscored[table.text(column).str.casefold() == label] = 0
+            return np.where(np.isnan(scores), unscored, np.searchsorted(self.cuts, scores))
         labels = table.text(table.find(self.target))
         numbers = labels.str.casefold().map({n.casefold(): k for k, n in enumerate(self.names)})
         if not self.only and (other := sorted(set(labels[numbers.isna()]) - {""})):
@@ -87,6 +101,22 @@ class Classes:
                 f"{listing(self.names)}; rename them, or leave them out with --classes"
             )
         return numbers.to_numpy(float)
+
+
+def _illness(label: str) -> int:
+    return (label.casefold() in _POSITIVE) - (label.casefold() in _NEGATIVE)
+
+
+def _controls(table: FeatureTable, controls: str | None) -> tuple[str, str] | None:
+    if controls is None:
+        return None
+    column, equals, label = (part.strip() for part in controls.partition("="))
+    if not equals:
+        raise ValueError(f"controls={controls!r} must be a column and its label, such as label=HC")
+    labels = set(table.text(column := table.find(column))) - {""}
+    if label.casefold() not in map(str.casefold, labels):
+        raise unknown_name(f"value of {column}", label, sorted(labels))
+    return column, label.casefold()
 
 
 def _edges(table: FeatureTable, target: str, cuts: str | Iterable[float]) -> tuple[float, ...]:

@@ -9,27 +9,25 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 
 from fastvoice.models.cnn import TransitionCNN
-from fastvoice.models.rows import Floats, Scaler
-from fastvoice.models.stored import Estimator, can_pack
+from fastvoice.models.portions import Portion
+from fastvoice.models.rows import Floats
+from fastvoice.models.stored import Estimator
 from fastvoice.study import metrics
 from fastvoice.study.classes import Classes
-from fastvoice.study.classifiers import Entry, class_columns, transitions_of
+from fastvoice.study.classifiers import Entry, class_columns, transitions_of, visit_scores
 from fastvoice.study.cohort import Cohort
 from fastvoice.study.columns import Names, Wanted
-from fastvoice.study.confounds import demographics, predict_from
-from fastvoice.study.design import Design
+from fastvoice.study.confounds import beyond_sex_and_age, found_among, sex_and_age
+from fastvoice.study.design import Design, study_table
+from fastvoice.study.differences import difference_summary, difference_table
 from fastvoice.study.folds import Fold, Progress, Trial, Validation
+from fastvoice.study.identity import check_separate
 from fastvoice.study.outcome import Figures, Section, Study
 from fastvoice.study.permutation import fit_once, permutation_p
-from fastvoice.study.results import (
-    NO_MODEL_FILE,
-    Checks,
-    claim,
-    interval_text,
-    prediction_rows,
-    study_results,
-)
-from fastvoice.study.table import FeatureTable, Source, listing
+from fastvoice.study.results import prediction_rows, study_results
+from fastvoice.study.retest import Retakes, retest_limit
+from fastvoice.study.table import Codes, FeatureTable, Source, listing
+from fastvoice.study.verdict import class_verdict
 
 PAPER_SETS = ("phonation", "articulation", "prosody")
 
@@ -45,10 +43,14 @@ def classify(
     positive: str | None = None,
     classes: Names | None = None,
     cuts: str | Iterable[float] | None = None,
+    controls: str | None = None,
+    visit: str | None = None,
+    missing: Codes | None = None,
     classifier: BaseEstimator | None = None,
     cnn: TransitionCNN | None = None,
     validation: Validation | None = None,
     confounds: bool = True,
+    suspects: Names | None = None,
     progress: Progress | None = None,
 ) -> Study:
     """Classify speakers from voice features, as [1]_ does.
@@ -68,12 +70,18 @@ def classify(
     tasks : str or several, optional
         The only tasks to use.
     positive : str, optional
-        The positive one of two classes. By default it is the one that is not named like a control
-        (HC, healthy, 0), or else the later in the alphabet. The results name it.
+        The positive one of two classes. It must be given unless one is named like a control (HC,
+        healthy, 0) or like a patient (PD).
     classes : str or several, optional
         The only labels to use.
     cuts : "tertiles" or several floats, optional
         The highest score of each class but the last, such as (0, 1), in the target's unit.
+    controls : str, optional
+        With `cuts`, the speakers who have no score and belong in the first stage, as "label=HC".
+    visit : str, optional
+        The column that tells a speaker's visits apart; by default `visit`, `session` or `date`.
+    missing : float, str or several, optional
+        The codes that stand for no value, such as -99; or "none", if such numbers are real.
     classifier : scikit-learn classifier, optional
         In place of the SVM. It gets each speaker's standardised features and, if it takes them,
         weights by which each speaker counts once. Such a model predicts, but cannot be saved.
@@ -85,13 +93,15 @@ def classify(
         the CNN.
     confounds : bool
         Whether to check what the classes owe to things other than the voice.
+    suspects : str or several, optional
+        More columns to check as confounds.
     progress : function of two ints, optional
         Called with the number of folds done and their total.
 
     Returns
     -------
     Study
-        The figures, the held-out predictions and the model.
+        The figures, the held-out predictions, each feature's differences and the model.
 
     References
     ----------
@@ -107,42 +117,34 @@ def classify(
     >>> study.results["positive"], study.results["headline"]["auc"]
     ('PD', 1.0)
     """
-    table = FeatureTable.of(table)
-    labels = Classes.of(table, target, positive=positive, keep=classes, cuts=cuts)
+    read = partial(study_table, target=target, visit=visit, missing=missing)
+    table = read(table, "the table")
+    labels = Classes.of(
+        table, target, positive=positive, keep=classes, cuts=cuts, controls=controls
+    )
     design = Design.of(
         table,
-        None if test is None else FeatureTable.of(test, "the test table"),
+        None if test is None else read(test, "the test table"),
         target,
         labels.read,
         features=features,
         tasks=tasks,
         validation=validation or Validation(repeats=1 if cnn else Validation.repeats),
+        suspects=suspects,
         classes=labels.names,
     )
-    names, by_set = design.features.names, design.features.by_set()
-    kind = "svm" if classifier is None else type(classifier).__name__
-    entries = [Entry(kind, name, columns, classifier) for name, columns in by_set.items()]
-    if [tuple(entry.columns) for entry in entries] != [names]:
-        entries.append(Entry(kind, "fusion" if len(entries) > 1 else "all", [*names], classifier))
-    if cnn is not None:
-        entries.append(Entry("cnn", "transitions", [], cnn))
-    main = entries[-1]
-
-    within = design.within
-    folds = within.run(partial(_run_fold, entries, within), progress)
+    entries = _entries(design, classifier, cnn)
+    main, within = entries[-1], design.within
+    retakes = Retakes(design.cohort, design.target)
+    folds = within.run(partial(_run_fold, entries, within, retakes), progress)
     trials = {"within": within}
-    scores = {"within": [within.gather(list(one)) for one in zip(*folds, strict=True)]}
+    by_entry = zip(*(scores for scores, _ in folds), strict=True)
+    scores = {"within": [within.gather(list(one)) for one in by_entry]}
     if design.across:
         trials["across"] = design.across
         if enhanced_test is not None:
-            other = FeatureTable.of(enhanced_test, "the enhanced test table")
-            values, sets = other.features(names), design.features.sets
-            cohort = Cohort.of(other, labels.read(other), values, sets, tasks)
-            _check_enhanced(design.cohort, cohort)
-            cohort = replace(cohort, y=cohort.y.astype(int))
-            trials["across_enhanced"] = Trial.across(
-                design.cohort, cohort, design.training_visits, within.validation
-            )
+            other = read(enhanced_test, "the enhanced test table")
+            trials["across_enhanced"] = _enhanced_trial(design, other, labels, tasks)
     needed = entries if design.across else [main]
     fitted = [entry.fit(design.cohort, design.training_visits) for entry in needed]
     for key, trial in list(trials.items())[1:]:
@@ -152,25 +154,36 @@ def classify(
         ]
 
     sections = {key: _section(trial, entries, scores[key]) for key, trial in trials.items()}
+    shown = sections.get("across", sections["within"])
     fit = fit_once(lambda trial, fold: main.fit(trial.train, fold.train))
-    headline = sections.get("across", sections["within"])["headline"] | {
-        "permutation": permutation_p(design, partial(_headline_auc, main, fit))
-    }
     checks = design.confound_checks() if confounds else None
+    verdict = partial(class_verdict, design.target, labels.names, confounds=found_among(checks))
+    retest = retest_limit([changes for _, changes in folds])
+    model = design.model(fitted[-1], verdict(sections["within"]), retest)
+    differences = difference_table(design.cohort, labels.names)
+    on_features = entries[-2] if cnn else main
     results = study_results(
         design,
-        "classification",
-        _verdict(labels, headline, checks),
-        headline,
+        model,
+        verdict(shown),
+        shown["headline"] | {"permutation": permutation_p(design, partial(_auc, main, fit))},
         checks,
-        _notes(design) + ([] if can_pack(fitted[-1]) else [NO_MODEL_FILE]),
+        notes=_notes(design, labels, scores["within"][0]),
+        described=_described(main),
+        per_task={task: _alone(on_features, trial) for task, trial in design.per_task()},
+        per_set={
+            setup["features"]: {name: value for name, value in setup.items() if name != "roc"}
+            for setup in shown["setups"]
+            if setup["features"] in design.features.by_set()
+        },
+        retest=retest,
         classes=labels.names,
         positive=labels.names[1] if len(labels.names) == 2 else None,
         cuts=labels.cuts,
         parameters=getattr(fitted[-1], "best_params_", {}),
+        differences=difference_summary(differences),
         **dict.fromkeys(("within", "across", "across_enhanced")) | sections,
     )
-    model = design.model(fitted[-1], _verdict(labels, sections["within"]["headline"], checks))
     predictions = [
         prediction_rows(
             trial,
@@ -180,51 +193,88 @@ def classify(
         )
         for key, trial in trials.items()
     ]
-    return Study(results, pd.concat(predictions, ignore_index=True), model)
+    return Study(results, pd.concat(predictions, ignore_index=True), model, differences=differences)
 
 
-def _check_enhanced(train: Cohort, enhanced: Cohort) -> None:
-    """Let it differ from the training data by its enhancement alone."""
-    theirs, ours = enhanced.conditions, train.conditions.settings
+def _entries(
+    design: Design, classifier: BaseEstimator | None, cnn: TransitionCNN | None
+) -> list[Entry]:
+    """Give each set alone, then all the features, then any CNN. The last is the headline."""
+    names = list(design.features.names)
+    kind = "svm" if classifier is None else type(classifier).__name__
+    by_set = design.features.by_set()
+    entries = [Entry(kind, name, columns, classifier) for name, columns in by_set.items()]
+    if [entry.columns for entry in entries] != [names]:
+        entries.append(Entry(kind, "fusion" if len(entries) > 1 else "all", names, classifier))
+    return entries if cnn is None else [*entries, Entry("cnn", "transitions", [], cnn)]
+
+
+def _enhanced_trial(
+    design: Design, table: FeatureTable, labels: Classes, tasks: Names | None
+) -> Trial:
+    """Test on a table that may differ from the training data by its enhancement alone."""
+    train, values = design.cohort, table.features(design.features.names)
+    cohort = Cohort.of(table, labels.read(table), values, design.features.sets, tasks)
+    theirs, ours = cohort.conditions, train.conditions.settings
     if theirs.settings and ours:
         settings = replace(theirs.settings, enhance=ours.enhance, noise=ours.noise)
         theirs = replace(theirs, settings=settings)
-    train.conditions.check(replace(theirs, band=None), "the training data", enhanced.table.name)
+    train.conditions.check(replace(theirs, band=None), "the training data", table.name)
+    check_separate(train.visits["speaker"], cohort.visits["speaker"])
+    cohort = replace(cohort, y=cohort.y.astype(int))
+    return Trial.across(train, cohort, design.training_visits, design.within.validation)
 
 
-def _run_fold(entries: list[Entry], trial: Trial, fold: Fold) -> list[Floats]:
-    return [e.scores(e.fit(trial.train, fold.train), trial.test, fold.test) for e in entries]
+def _run_fold(
+    entries: list[Entry], trial: Trial, retakes: Retakes, fold: Fold
+) -> tuple[list[Floats], pd.Series]:
+    """Give each entry's scores, and how the headline's change between takes."""
+    scores = []
+    for entry in entries:
+        estimator = entry.fit(trial.train, fold.train)
+        scores.append(entry.scores(estimator, trial.test, fold.test))
+    return scores, retakes.changes(partial(visit_scores, estimator, trial.test), fold.test)
 
 
-def _headline_auc(entry: Entry, fit: Callable[[Trial, Fold], Estimator], trial: Trial) -> float:
-    scores = trial.gather([entry.scores(fit(trial, f), trial.test, f.test) for f in trial.folds])
-    weight = trial.test.weight[None, trial.tested]
-    return float(metrics.auc(trial.truth, scores, trial.comparable(), weight)[0])
+def _held_out(entry: Entry, fit: Callable[[Trial, Fold], Estimator], trial: Trial) -> Floats:
+    return trial.gather([entry.scores(fit(trial, f), trial.test, f.test) for f in trial.folds])
 
 
-def _figures(trial: Trial, scores: Floats) -> Figures:
-    figures = metrics.class_figures(trial.truth, scores, trial.comparable(), trial.weights)
-    counts = metrics.confusion(trial.truth, scores, trial.weights[:1])[0]
-    return metrics.summarise(figures) | {"confusion": counts}
+def _auc(entry: Entry, fit: Callable[[Trial, Fold], Estimator], trial: Trial) -> float:
+    return metrics.auc(trial.sample(entry.inputs), _held_out(entry, fit, trial))
+
+
+def _alone(entry: Entry, trial: Trial) -> Figures:
+    scores = _held_out(entry, lambda trial, fold: entry.fit(trial.train, fold.train), trial)
+    return _figures(trial.sample(entry.inputs), scores) | {"validation": trial.description}
+
+
+def _figures(sample: metrics.Sample, scores: Floats) -> Figures:
+    figures = metrics.class_figures(sample, scores)
+    return figures | {
+        "beats_baseline": figures["auc_interval"][0] > 0.5,
+        "speakers": sample.speakers,
+    }
 
 
 def _section(trial: Trial, entries: list[Entry], scores: list[Floats]) -> Section:
     classes = scores[0].shape[2]
     setups: list[Figures] = []
     for entry, held_out in zip(entries, scores, strict=True):
-        setups.append({"classifier": entry.classifier, "features": entry.features})
-        setups[-1] |= _figures(trial, held_out)
-        headline = dict(setups[-1])
-        if classes == 2:
-            curve = metrics.roc(trial.truth, held_out, trial.comparable(), trial.weights[0])
-            setups[-1] |= {"roc": np.round(curve, 4)}
-    headline["beats_baseline"] = bool(headline["auc_interval"][0] > 0.5)
-    headline["speakers"] = len(set(trial.test.speaker[trial.tested]))
+        sample = trial.sample(entry.inputs)
+        headline = {"classifier": entry.classifier, "features": entry.features}
+        headline |= _figures(sample, held_out)
+        curve = {"roc": np.round(metrics.roc(sample, held_out), 4)} if classes == 2 else {}
+        setups.append(headline | curve)
 
-    known, theirs = (demographics(one, trial.train.sexes) for one in (trial.train, trial.test))
     alone = None
-    if Scaler.of(known).gain.any() and Scaler.of(theirs).gain.any():
-        alone = _figures(trial, predict_from(trial, known, theirs, classes)[1])
+    if facts := sex_and_age(trial, classes):
+        alone = _figures(trial.sample(facts.covariates.shape[1]), facts.effect)
+        alone["known"] = facts.known
+        judged = metrics.judged_classes(held_out)
+        ranks = metrics.within_fold_ranks(sample, held_out)[..., judged]
+        truths = np.eye(classes)[sample.truth][:, judged]
+        headline |= beyond_sex_and_age(sample, truths, ranks, facts.covariates)
     return {
         "validation": trial.description,
         "headline": headline,
@@ -233,8 +283,34 @@ def _section(trial: Trial, entries: list[Entry], scores: list[Floats]) -> Sectio
     }
 
 
-def _notes(design: Design) -> list[str]:
+def _described(entry: Entry) -> str:
+    if entry.classifier == "cnn":
+        return (
+            "The classifier was a CNN on spectrograms of voicing onsets and offsets "
+            "(Arias-Vergara et al., 2018), whose probabilities were averaged per visit."
+        )
+    name = f"scikit-learn's {entry.classifier}"
+    if entry.classifier == "svm":
+        name = (
+            "a class-balanced SVM with a Gaussian kernel (Arias-Vergara et al., 2018), with C and "
+            "gamma chosen by an inner cross-validation"
+        )
+    return (
+        f"The classifier was {name}. It saw features standardised within each task, and averaged "
+        "over equal numbers of takes and tasks."
+    )
+
+
+def _notes(design: Design, labels: Classes, scores: Floats) -> list[str]:
     notes, train = [], design.cohort
+    sample = design.headline_trial.sample(len(train.features))
+    if metrics.auc_interval(sample, 1.0, scores)[0] <= 0.5:
+        notes.append("With so few speakers to test, not even an AUC of 1 would beat chance.")
+    if labels.cuts and not labels.controls and "no value of the target" in train.left_out:
+        notes.append("Controls who have no score can join the first stage: --controls label=HC.")
+    portion = Portion.of(train.visit, train.X["task"].to_numpy(), train.y[train.visit])
+    if unshared := [task for task in train.tasks if task not in portion.takes]:
+        notes.append(f"Tasks that some class seldom did are left out: {listing(unshared)}.")
     mixed = pd.Series(train.y).groupby(train.visits["speaker"]).nunique().loc[lambda n: n > 1]
     if len(mixed):
         notes.append(f"Speakers who are in several classes: {listing(mixed.index)}.")
@@ -253,16 +329,3 @@ def _notes(design: Design) -> list[str]:
                     "so the CNN gives their classes equal odds."
                 )
     return notes
-
-
-def _verdict(labels: Classes, headline: Figures, checks: Checks) -> str:
-    names = labels.names
-    if len(names) == 2:
-        aim = f"{labels.target} {names[1]} (the positive class) from {names[0]}"
-    else:
-        aim = f"the {len(names)} classes of {labels.target} apart"
-    return (
-        f"{claim(headline, 'chance', checks)} Telling {aim} in {headline['speakers']} held-out "
-        f"speakers, its AUC is {interval_text(headline, 'auc')}, and its unweighted average recall "
-        f"is {headline['uar']:.2f} against {1 / len(names):.2f}."
-    )

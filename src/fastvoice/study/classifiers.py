@@ -12,6 +12,8 @@ from fastvoice.models.speaker_svm import SpeakerSVM
 from fastvoice.models.stored import Estimator
 from fastvoice.study.cohort import Cohort
 
+_PIXELS = 225 * 17
+
 
 def class_columns(names: tuple[str, ...], scores: Floats) -> dict[str, np.ndarray]:
     """Give the winning class, and the positive class's score or else that of each class."""
@@ -37,13 +39,16 @@ class Entry:
         return SpeakerSVM(self.estimator).fit(X[[*KEYS, *self.columns]], y)
 
     def scores(self, estimator: Estimator, cohort: Cohort, visits: Indices) -> Floats:
-        scores = visit_scores(estimator, cohort, visits)
+        scores = visit_scores(estimator, cohort, cohort.examples(visits)[0])
         return np.nan_to_num(scores, nan=1 / scores.shape[1])
 
+    @property
+    def inputs(self) -> int:
+        return len(self.columns) or _PIXELS
 
-def visit_scores(estimator: Estimator, cohort: Cohort, visits: Indices) -> Floats:
-    """Score each class for some visits. The CNN gives NaN to one that has no transitions."""
-    X, _ = cohort.examples(visits)
+
+def visit_scores(estimator: Estimator, cohort: Cohort, X: pd.DataFrame) -> Floats:
+    """Score each class for the visits of some rows. The CNN gives NaN without transitions."""
     if isinstance(estimator, TransitionCNN):
         scores = estimator.predict_proba(transitions_of(cohort, X), X["visit"].to_numpy())
     else:

@@ -1,5 +1,6 @@
 """A table made ready for a model: usable rows, grouped into visits of speakers."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -8,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from fastvoice.models.conditions import Conditions
-from fastvoice.models.rows import Floats, Indices, equal_shares, first_rows
+from fastvoice.models.rows import KEYS, Floats, Indices, Mask, equal_shares, first_rows
 from fastvoice.study.columns import Names, Sets, as_names
 from fastvoice.study.table import FeatureTable
 
@@ -101,6 +102,26 @@ class Cohort:
         y = target[first_rows(visit)]
         conditions = table.conditions(features[keep], sets)
         return cls(table, X, visits, visit, speaker, y, left_out, conditions)
+
+    def only(self, rows: Mask) -> Self:
+        """Keep some rows, and number their visits and speakers anew."""
+        visit, kept = pd.factorize(self.visit[rows])
+        return replace(
+            self,
+            table=replace(self.table, frame=self.table.frame[rows]),
+            X=self.X[rows].assign(visit=visit.astype(str)),
+            visits=self.visits.iloc[kept].reset_index(drop=True),
+            visit=visit,
+            speaker=pd.factorize(self.speaker[kept])[0],
+            y=self.y[kept],
+        )
+
+    def with_features(self, names: Sequence[str]) -> Self:
+        return replace(self, X=self.X[[*KEYS, *names]])
+
+    @cached_property
+    def features(self) -> list[str]:
+        return [name for name in self.X.columns if name not in KEYS]
 
     @cached_property
     def tasks(self) -> list[str]:

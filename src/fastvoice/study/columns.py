@@ -1,22 +1,17 @@
-"""Which columns of a table are features of the voice.
-
-The catalogue knows our own columns. In a table from elsewhere, a numeric column is a feature
-unless its name or its values show it to be something else.
-"""
+"""Which columns of a table are features: the catalogue's voice columns, or those named."""
 
 import fnmatch
 import re
-from collections import defaultdict
+import shlex
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
-from typing import TypeAlias
+from dataclasses import dataclass, field, replace
+from typing import Self, TypeAlias
 
-import numpy as np
 import pandas as pd
 
 from fastvoice.errors import unknown_name
 from fastvoice.features.base import FeatureSet
-from fastvoice.features.catalogue import set_class, set_columns
+from fastvoice.features.catalogue import ROW_FIELDS, set_class, set_columns
 from fastvoice.models.rows import KEYS
 from fastvoice.settings import SETS, Feature, installed_sets
 from fastvoice.tables import find_column
@@ -25,27 +20,8 @@ Names: TypeAlias = str | Iterable[str]  # A list, or a comma-separated string.
 Wanted: TypeAlias = str | type[FeatureSet] | Iterable[Feature]  # Sets, columns and patterns.
 Sets: TypeAlias = Mapping[str, Feature]
 
-_NOT_VOICE_WORDS = {
-    "a clinical score or record": """
-        updrs mdsupdrs hoehn yahr hy mmse moca bdi pdq vhi grbas ledd levodopa dopa dose
-        medication medications therapy clonazepam diagnosis disease stage severity score label
-        class target status group symptoms history dbs""",
-    "about the speaker or the session": """
-        age sex gender birth education bmi smoker smoking id index idx unnamed subject speaker
-        patient participant session visit take trial repetition fold split site centre hospital
-        device microphone date year years month months week weeks day days timestamp""",
-    "about the recording": "background snr",
-    "a count": "num count",
-}
-_NOT_VOICE_NAMES = {
-    "about the speaker or the session": "time test_time height weight height_cm weight_kg row",
-    "about the recording": """
-        duration duration_s length sample_rate sampling_rate fs channel start end start_s end_s
-        window""",
-}
-_RATING_LEVELS = 6
-# With fewer of the catalogue's names, a table is taken to come from elsewhere.
-FEWEST_OWN_COLUMNS = 3
+_UNKNOWN = "not in the catalogue"
+_ROW_FACTS = (*KEYS, *ROW_FIELDS, "age", "date", "take", "session")
 
 
 @dataclass(frozen=True)
@@ -54,15 +30,26 @@ class Features:
 
     names: tuple[str, ...]
     sets: Sets  # All whose columns are known.
-    guessed: bool = False  # Neither the catalogue nor the user vouches for them.
     left_out: dict[str, list[str]] = field(default_factory=dict)
-    doubtful: tuple[str, ...] = ()  # Left out, though they might be features.
+    twins: Mapping[str, str] = field(default_factory=dict)  # Each one's stand-in among `names`.
+
+    @property
+    def unknown(self) -> list[str]:
+        """The columns of numbers that were left out, though they might be features."""
+        return self.left_out.get(_UNKNOWN, [])
+
+    def without_twins(self, twins: Mapping[str, str]) -> Self:
+        names = tuple(name for name in self.names if name not in twins)
+        left_out = dict(self.left_out)
+        for name, first in twins.items():
+            left_out.setdefault(f"the twin of {first}", []).append(name)
+        return replace(self, names=names, left_out=left_out, twins=twins)
 
     def by_set(self) -> dict[str, list[str]]:
         """Group the names by feature set, in the sets' order."""
-        chosen = set(self.names)
+        used = {name: name for name in self.names} | dict(self.twins)
         groups = {
-            name: [column.name for column in set_columns(one) if column.name in chosen]
+            name: list(dict.fromkeys(used[c.name] for c in set_columns(one) if c.name in used))
             for name, one in self.sets.items()
             if name != "recording"
         }
@@ -127,9 +114,8 @@ def choose_features(
     """
     asked, extracted = as_wanted(wanted), list(extracted)
     sets = known_sets(extracted, asked or ())
-    default = _voice_columns(table, target, sets, bool(extracted))
     if asked is None:
-        return default
+        return _voice_columns(table, target, sets, bool(extracted))
     available = [name for name in table.columns if name not in (target, *KEYS)]
     names: list[str] = []
     for one in asked:
@@ -139,7 +125,7 @@ def choose_features(
         if one in available:
             found = [name]
         elif name == "all":
-            found = list(default.names)
+            found = list(_voice_columns(table, target, sets, bool(extracted)).names)
         elif name in sets:
             voice = (column.name for column in set_columns(sets[name]) if column.role == "voice")
             found = [column for column in voice if column in available]
@@ -162,78 +148,45 @@ def choose_features(
     return Features(tuple(dict.fromkeys(names)), sets)
 
 
-def _voice_columns(table: pd.DataFrame, target: str, sets: Sets, extracted: bool) -> Features:
+def _voice_columns(table: pd.DataFrame, target: str, sets: Sets, is_ours: bool) -> Features:
     roles = {column.name: column.role for one in sets.values() for column in set_columns(one)}
-    columns = [name for name in table.columns if name not in (target, *KEYS)]
-    ours = [name for name in columns if roles.get(name) == "voice"]
-    extracted = bool(ours) and (extracted or {"path", "status", "flags"} <= set(columns))
-    reasons = {
-        name: None if name in ours else "not a voice column of the catalogue"
-        if extracted or name in roles
-        else _objection(table, name, target)
-        for name in columns
-    }  # fmt: skip
-    others = [name for name in columns if not reasons[name] and name not in ours]
-    # Beside the catalogue's columns, the rest is metadata, unless most features are foreign.
-    is_ours = len(ours) >= FEWEST_OWN_COLUMNS and len(others) <= 2 * len(ours)
-    are_metadata = is_ours or not others
-    if are_metadata:
-        reasons |= dict.fromkeys(others, "not a voice column of the catalogue")
-    left_out = defaultdict(list)
-    for name, reason in reasons.items():
-        if reason:
-            left_out[reason].append(name)
-    names = tuple(name for name in columns if not reasons[name])
-    doubtful = tuple(others) if are_metadata else ()
-    return Features(names, sets, not are_metadata, dict(left_out), doubtful)
+    ours = [name for name in table.columns if roles.get(name) == "voice" and name != target]
+    unknown = unknown_numbers(table, target, sets)
+    # Another tool's table may share a name or two with the catalogue.
+    if not ours or (not is_ours and len(unknown) > 2 * len(ours)):
+        raise _no_features([name for name in table.columns if name in {*ours, *unknown}], table)
+    others = [name for name in table.columns if roles.get(name, "voice") != "voice"]
+    left_out = {"not a measure of the voice": others, _UNKNOWN: unknown}
+    return Features(tuple(ours), sets, {why: names for why, names in left_out.items() if names})
 
 
-def _words(name: str) -> list[str]:
+def _no_features(candidates: list[str], table: pd.DataFrame) -> ValueError:
+    if not candidates:
+        return ValueError("the table has no voice features: make it with fastvoice extract")
+    manifest = " If it is a manifest, run fastvoice extract on it." if "path" in table else ""
+    # A pattern stands in for a comma, which would split a name.
+    listed = ",".join(name.replace(",", "?") for name in candidates)
+    return ValueError(
+        "the table's columns are not from fastvoice extract, so nothing says which of them "
+        f"measure the voice.{manifest} Delete identifiers and clinical scores from this list of "
+        f"its numbers, and pass the rest: --features {shlex.quote(listed)}"
+    )
+
+
+def unknown_numbers(table: pd.DataFrame, target: str, sets: Sets) -> list[str]:
+    """Name the columns of numbers of which neither the catalogue nor a study knows."""
+    known = {column.name for one in sets.values() for column in set_columns(one)}
+    known.update(_ROW_FACTS, [target])
+    numbers = table.select_dtypes("number").dropna(axis=1, how="all")
+    return [name for name in numbers.columns if name not in known]
+
+
+def measure_columns(table: pd.DataFrame, besides: Iterable[str] = ()) -> list[str]:
+    """Name the table's columns that `extract` measures, of any role."""
+    ours = {column.name for one in known_sets().values() for column in set_columns(one)}
+    ours = (ours | {"duration_s"}).difference(besides)
+    return [name for name in table.select_dtypes("number").columns if name in ours]
+
+
+def words_of(name: str) -> list[str]:
     return re.findall("[a-z]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", name).lower())
-
-
-def _objection(table: pd.DataFrame, name: str, target: str) -> str | None:
-    """Say why a column from elsewhere is no feature of the voice, if it is not."""
-    words = _words(name)
-    for reason, listed in _NOT_VOICE_WORDS.items():
-        # The index in "voice_turbulence_index" is no row number.
-        if set(words[:1] if words[1:] and words[-1] == "index" else words) & set(listed.split()):
-            return reason
-    for reason, listed in _NOT_VOICE_NAMES.items():
-        if "_".join(words) in listed.split():
-            return reason
-    own, targets = (re.sub(r"[\W_]+", "_", text).casefold() for text in (name, target))
-    if len(target) > 2 and (own.startswith(f"{targets}_") or own.endswith(f"_{targets}")):
-        return "named after the target"
-    cells = table[name]
-    if cells.dtype.kind not in "fi":  # A stray cell makes text of a column, and is an error later.
-        cells = cells.astype("string").str.replace(",", ".")
-    values = pd.to_numeric(cells, errors="coerce").astype(float).dropna()
-    if 2 * len(values) <= cells.count():
-        return "not numeric"
-
-    if (values == values.round()).all():
-        if values.nunique() <= _RATING_LEVELS:
-            return "a rating or a code"
-        if values.is_unique and values.max() - values.min() == len(values) - 1:
-            return "a row number"
-    if _is_function_of(values, table["speaker"]):
-        return "the same in all of a speaker's rows"
-    if _restates(values, table[target]):
-        return "a restatement of the target"
-    return None
-
-
-def _is_function_of(values: pd.Series, key: pd.Series) -> bool:
-    groups = values.groupby(key[values.index])
-    repeats = groups.size().sum() - groups.ngroups
-    return bool(repeats >= len(values) / 4 and (groups.nunique() <= 1).all())
-
-
-def _restates(values: pd.Series, target: pd.Series) -> bool:
-    scores = pd.to_numeric(target[values.index], errors="coerce").astype(float).dropna()
-    if len(scores) >= 10 and np.ptp(scores):
-        order, score_order = values[scores.index].rank(), scores.rank()
-        if order.equals(score_order) or order.equals(len(scores) + 1 - score_order):
-            return True
-    return _is_function_of(values, target)

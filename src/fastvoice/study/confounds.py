@@ -1,73 +1,55 @@
 """How well the target is predicted by things that are not the voice."""
 
-from dataclasses import dataclass
-from typing import cast
+from typing import NamedTuple, cast
 
 import numpy as np
 import pandas as pd
 from scipy.linalg import orth
 from scipy.stats import rankdata
+from sklearn.utils import gen_batches
 
 from fastvoice.models.correlation import SIGNIFICANCE
 from fastvoice.models.ridge import solve_ridge
 from fastvoice.models.rows import Floats, Scaler, group_means
-from fastvoice.study import metrics
-from fastvoice.study.cohort import Cohort
+from fastvoice.study import intervals, metrics
 from fastvoice.study.folds import Trial
 from fastvoice.study.outcome import ConfoundCheck, Figures
+from fastvoice.study.suspects import SEX_AND_AGE, Suspect, demographics
 
 SHUFFLES = 4999
 FEWEST_SPEAKERS = 6
-_MOST_LEVELS = 200
+_CELLS_AT_ONCE = 2_000_000
 
 
-@dataclass(frozen=True)
-class Suspect:
-    """Per visit: quantities that may rise with the target, and groups that may differ in it."""
+class Demographics(NamedTuple):
+    """Sex and age as a model, which the voice has to add to."""
 
-    quantities: pd.DataFrame
-    groups: pd.DataFrame
-
-    def columns(self) -> Floats:
-        return np.column_stack([self.quantities.rank(pct=True), self.groups]).astype(float)
+    offset: Floats
+    effect: Floats
+    covariates: Floats  # Of the tested visits.
+    known: str  # "sex", "age" or "sex and age".
 
 
-def suspects(cohort: Cohort) -> dict[str, Suspect]:
-    frame, visit = cohort.table.frame, cohort.visit
-    nothing = cohort.visits[[]]
+def sex_and_age(trial: Trial, classes: int) -> Demographics | None:
+    """Predict the target from sex and age, if both sides of the trial vary in them."""
+    known, theirs = (demographics(one, trial.train.sexes) for one in (trial.train, trial.test))
+    varies = (Scaler.of(known).gain > 0) & (Scaler.of(theirs).gain > 0)
+    names = [name for name, used in (("sex", varies[1:]), ("age", varies[:1])) if used.any()]
+    if not names:
+        return None
+    offset, effect = predict_from(trial, known, theirs, classes)
+    return Demographics(offset, effect, theirs[trial.tested], " and ".join(names))
 
-    def numeric(*names: str) -> pd.DataFrame:
-        return frame.reindex(columns=names).apply(pd.to_numeric, errors="coerce").astype(float)
 
-    def shares(cells: pd.Series) -> pd.DataFrame:
-        # A level that one speaker has alone says nothing about any other speaker.
-        speakers = cohort.X["speaker"].groupby(cells).nunique().nlargest(_MOST_LEVELS)
-        levels = pd.get_dummies(cells.where(cells.isin(speakers.index[speakers > 1])), dtype=float)
-        return levels.where(cells.notna(), axis=0).groupby(visit).mean()
-
-    # Tasks differ in length, so each is compared with itself.
-    seconds = numeric("duration_s")["duration_s"]
-    by_task = seconds.groupby([visit, cohort.X["task"]]).mean().unstack()
-    relative = seconds.groupby(cohort.X["task"]).rank(pct=True).groupby(visit).mean()
-    durations = pd.concat([relative, by_task], axis=1) if len(cohort.tasks) > 1 else by_task
-    background = [name for name in frame if name.startswith("background_")]
-    rate, days = numeric("sample_rate"), cohort.table.dates()
-    sex = cohort.X["sex"]
+def beyond_sex_and_age(
+    sample: metrics.Sample, truths: Floats, predictions: Floats, covariates: Floats
+) -> Figures:
+    correlation, interval = metrics.partial_spearman(sample, truths, predictions, covariates)
     return {
-        "age": Suspect(cohort.visits[["age"]], nothing),
-        "sex": Suspect(nothing, shares(sex.mask(sex == ""))),
-        "sample_rate": Suspect(rate.groupby(visit).mean(), shares(rate["sample_rate"])),
-        "duration": Suspect(durations, nothing),
-        "date": Suspect(days.rank().groupby(visit).mean().to_frame(), shares(days)),
-        "background": Suspect(numeric(*background).groupby(visit).mean(), nothing),
+        "spearman_beyond_sex_and_age": correlation,
+        "spearman_beyond_sex_and_age_interval": interval,
+        "adds_to_sex_and_age": interval[0] > 0,
     }
-
-
-def demographics(cohort: Cohort, sexes: list[str]) -> Floats:
-    """Give age and an indicator of each sex, per visit, with NaN where unknown."""
-    sex = cohort.visits["sex"]
-    indicators = [(sex == one).where(sex != "").astype(float) for one in sexes]
-    return np.column_stack([cohort.visits["age"].astype(float), *indicators])
 
 
 def predict_from(trial: Trial, train: Floats, test: Floats, classes: int) -> tuple[Floats, Floats]:
@@ -87,13 +69,11 @@ def predict_from(trial: Trial, train: Floats, test: Floats, classes: int) -> tup
     return (offset, effect) if classes else (offset[..., 0], effect[..., 0])
 
 
-def check_confounds(trials: list[Trial], classes: int) -> list[ConfoundCheck]:
+def check_confounds(
+    tables: list[tuple[Trial, dict[str, Suspect]]], classes: int
+) -> list[ConfoundCheck]:
     """Test every suspect in each trial's cohort, with Holm's correction over all the tests."""
-    checks = [
-        {"name": name, "table": trial.train.table.name, **_check(trial, suspect, classes)}
-        for trial in trials
-        for name, suspect in suspects(trial.train).items()
-    ]
+    checks = [check for trial, suspects in tables for check in _checks(trial, suspects, classes)]
     tested = sorted((check for check in checks if "p" in check), key=lambda check: check["p"])
     adjusted = np.array([check["p"] for check in tested]) * np.arange(len(tested), 0, -1)
     for check, p in zip(tested, np.maximum.accumulate(adjusted).clip(max=1), strict=True):
@@ -101,57 +81,85 @@ def check_confounds(trials: list[Trial], classes: int) -> list[ConfoundCheck]:
     return cast(list[ConfoundCheck], checks)
 
 
-def _check(trial: Trial, suspect: Suspect, classes: int) -> Figures:
-    cohort = trial.train
-    quantities, groups = (
-        group_means(part.to_numpy(float, na_value=np.nan), cohort.speaker)
-        for part in (suspect.quantities, suspect.groups)
-    )
-    known = ~np.isnan(np.column_stack([quantities, groups])).all(axis=1)
-    if known.sum() < FEWEST_SPEAKERS:
-        reason = "too few speakers have a value" if known.any() else "the table has no values"
-        return {"status": "not assessable", "reason": reason}
-    target = group_means(np.eye(classes)[cohort.y] if classes else cohort.y, cohort.speaker)[known]
-    if not np.ptp(target, axis=0).any():
-        return {"status": "not assessable", "reason": "only one class or score has values"}
-    spaces = _spaces(quantities[known], groups[known])
-    if not spaces:
-        return {"status": "constant", "reason": "the same for every speaker"}
+def found_among(checks: list[ConfoundCheck] | None) -> list[ConfoundCheck]:
+    """Give the findings. Sex and age together are none where either is one alone."""
+    found = [check for check in checks or () if check["status"] == "found"]
+    explained = {check["table"] for check in found if check["name"] in ("sex", "age")}
+    return [c for c in found if c["name"] != SEX_AND_AGE or c["table"] not in explained]
 
+
+def _checks(trial: Trial, suspects: dict[str, Suspect], classes: int) -> list[Figures]:
+    cohort = trial.train
+    target = group_means(np.eye(classes)[cohort.y] if classes else cohort.y, cohort.speaker)
     target = target if classes else rankdata(target)[:, None]
-    check = {"p": _permutation_p(spaces, target, trial.validation.seed), "speakers": known.sum()}
-    if trial.folds:
-        _, effect = predict_from(trial, suspect.columns(), suspect.columns(), classes)
-        if classes:
-            alone = {"auc": metrics.auc(trial.truth, effect, trial.comparable(), trial.weights)}
+    checks, spaces = {}, {}
+    for name, suspect in suspects.items():
+        quantities, groups = (
+            group_means(part.to_numpy(float, na_value=np.nan), cohort.speaker)
+            for part in (suspect.quantities, suspect.groups)
+        )
+        known = ~np.isnan(np.column_stack([quantities, groups])).all(axis=1)
+        check: Figures = {"status": "not assessable"}
+        if known.sum() < FEWEST_SPEAKERS:
+            check["reason"] = "too few speakers have a value" if known.any() else "no values"
+        elif not np.ptp(target[known], axis=0).any():
+            check["reason"] = "only one class or score has values"
+        elif found := _spaces(quantities, groups):
+            spaces[name] = found
+            check = {"speakers": known.sum(), **_alone(trial, suspect, classes)}
         else:
-            alone = {"spearman": metrics.spearman(trial.truth, effect, trial.weights)}
-        check |= metrics.summarise(alone)
-    return check
+            check = {"status": "constant", "reason": "the same for every speaker"}
+        checks[name] = {"name": name, "table": cohort.table.name, **check}
+    for name, p in _permutation_ps(spaces, target, trial.validation.seed).items():
+        checks[name]["p"] = p
+    return list(checks.values())
+
+
+def _alone(trial: Trial, suspect: Suspect, classes: int) -> Figures:
+    if not trial.folds:
+        return {}
+    columns = suspect.columns()
+    _, effect = predict_from(trial, columns, columns, classes)
+    sample = trial.sample(columns.shape[1])
+    if classes:
+        return metrics.auc_figures(sample, effect)
+    correlation = metrics.spearman(sample.truth, effect, sample.weight)
+    interval = intervals.of_correlation(correlation, sample.speakers, sample.reach)
+    return {"spearman": correlation, "spearman_interval": interval}
 
 
 def _spaces(quantities: Floats, groups: Floats) -> list[Floats]:
     """Give orthonormal bases: one per ranked quantity, one for them all, one for the groups."""
-    ranked = pd.DataFrame(quantities).rank().to_numpy()
-    blocks = [ranked[:, [k]] for k in range(ranked.shape[1])] + [groups]
+    ranked = pd.DataFrame(quantities.round(9)).rank().to_numpy()
+    blocks = [ranked[:, [k]] for k in range(ranked.shape[1])] + [groups.round(9)]
     if 1 < ranked.shape[1] < len(ranked) / 3:
         blocks.append(ranked)
     standardised = (Scaler.of(block)(block) for block in blocks)
     return [orth(block, rcond=1e-9) for block in standardised if block.any()]
 
 
-def _permutation_p(spaces: list[Floats], target: Floats, seed: int) -> float:
-    """Test whether any space explains more of the target than it does of a shuffled one."""
-    order = np.tile(np.arange(len(target)), (SHUFFLES + 1, 1))
-    order[1:] = np.random.default_rng(seed).permuted(order[1:], axis=1)
-    explained = np.zeros((len(spaces), len(order)))
-    for column in (target - target.mean(axis=0)).T:
-        shuffled = column[order]
-        explained += [((shuffled @ space) ** 2).sum(axis=1) for space in spaces]
+def _permutation_ps(spaces: dict[str, list[Floats]], target: Floats, seed: int) -> dict[str, float]:
+    """Test whether any of a suspect's spaces explains more of the target than of a shuffled one."""
+    every = [space for own in spaces.values() for space in own]
+    if not every:
+        return {}
+    axes, starts = np.hstack(every), np.cumsum([0, *(space.shape[1] for space in every[:-1])])
+    rng, explained = np.random.default_rng(seed), np.zeros((SHUFFLES + 1, len(every)))
+    for batch in gen_batches(SHUFFLES + 1, _CELLS_AT_ONCE // len(target)):
+        order = np.tile(np.arange(len(target)), (batch.stop - batch.start, 1))
+        rows = order[1:] if batch.start == 0 else order  # The first is the target as it is.
+        rng.permuted(rows, axis=1, out=rows)
+        for column in (target - target.mean(axis=0)).T:
+            explained[batch] += np.add.reduceat((column[order] @ axes) ** 2, starts, axis=1)
     # Roots are nearly normal whatever a space's size, so their z-scores can be compared.
-    strength = Scaler.of(np.sqrt(explained.T))
-    strongest = ((np.sqrt(explained.T) - strength.mean) * strength.gain).max(axis=1)
-    return float(np.mean(strongest >= strongest[0] - 1e-9))
+    roots = np.sqrt(explained)
+    scaler = Scaler.of(roots)
+    ends = np.cumsum([len(own) for own in spaces.values()])
+    ps = {}
+    for name, z in zip(spaces, np.hsplit((roots - scaler.mean) * scaler.gain, ends), strict=False):
+        strongest = z.max(axis=1)
+        ps[name] = float(np.mean(strongest >= strongest[0] - 1e-9))
+    return ps
 
 
 def describe_confound(check: ConfoundCheck) -> str:

@@ -1,8 +1,8 @@
 """Who is trained on and who is tested. No speaker is ever on both sides."""
 
 import time
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple, Self, TypeVar
 
@@ -12,15 +12,17 @@ from sklearn.utils.parallel import Parallel, delayed
 
 from fastvoice.models.rows import Floats, Indices, first_rows
 from fastvoice.models.svm import stratified_speaker_folds
+from fastvoice.study import intervals
 from fastvoice.study.cohort import Cohort
+from fastvoice.study.metrics import Sample
 from fastvoice.study.table import listing
 
 T = TypeVar("T")
 Progress = Callable[[int, int], None]
 
-RESAMPLES = 1000
 _WORTH_SHARING_S = 10
-FEWEST_TRAINING_SPEAKERS, FEWEST_TEST_SPEAKERS = 4, 3
+FEWEST_TRAINING_SPEAKERS, FEWEST_TEST_SPEAKERS = 4, 6
+FEWEST_IN_A_CLASS = 3
 _TRAINING_WORDS = ("train", "training")
 _TEST_WORDS = ("test", "testing", "dev", "devel", "development", "val", "valid", "validation")
 
@@ -41,7 +43,7 @@ class Validation:
     permutations : int
         The number of shuffles in a permutation test of the headline; 0 skips it.
     seed : int
-        The seed of the folds, the resamples and the shuffles.
+        The seed of the folds and the shuffles.
     jobs : int
         The number of processes that share the folds of a long study.
 
@@ -134,14 +136,30 @@ class Trial:
         description = f"trained on {train.table.name} and tested on {test.table.name}"
         return cls(train, test, [fold], description, validation)
 
-    def check_sizes(self) -> None:
+    def shortfall(self, classes: tuple[str, ...]) -> str | None:
+        """Say why there are too few speakers to train on or to test, if there are."""
         trained = min((len(set(self.train.speaker[f.train])) for f in self.folds), default=0)
         tested = len(set(self.test.speaker[self.tested])) if self.folds else 0
         if trained < FEWEST_TRAINING_SPEAKERS or tested < FEWEST_TEST_SPEAKERS:
-            raise ValueError(
-                f"too few speakers: {self.description} leaves {trained} to train on and {tested} "
-                f"to test, and a study needs {FEWEST_TRAINING_SPEAKERS} and {FEWEST_TEST_SPEAKERS}"
+            return (
+                f"{self.description} leaves {trained} to train on and {tested} to test, and a "
+                f"study needs {FEWEST_TRAINING_SPEAKERS} and {FEWEST_TEST_SPEAKERS}"
             )
+        for k, name in enumerate(classes):
+            if any(k not in self.train.y[fold.train] for fold in self.folds):
+                return f"{self.description} leaves none of the class {name!r} to train on"
+            count = len(set(self.test.speaker[self.tested][self.truth == k]))
+            if count < FEWEST_IN_A_CLASS:
+                return (
+                    f"{self.description} leaves {count} of the class {name!r} to test, and a study "
+                    f"needs {FEWEST_IN_A_CLASS}"
+                )
+        return None
+
+    def with_features(self, names: Sequence[str]) -> Self:
+        train = self.train.with_features(names)
+        test = train if self.test is self.train else self.test.with_features(names)
+        return replace(self, train=train, test=test)
 
     def run(self, work: Callable[[Fold], T], progress: Progress | None = None) -> list[T]:
         results = []
@@ -179,19 +197,14 @@ class Trial:
             gathered[fold.repeat, np.searchsorted(order, place(fold.test))] = value
         return gathered
 
-    def comparable(self) -> list[tuple[int, Indices]]:
-        """Give each repeat's sets of tested visits whose scores came from one model."""
+    def sample(self, inputs: int) -> Sample:
+        """Describe the tested visits, for a model that learns from so many columns."""
+        comparable = [(fold.repeat, np.searchsorted(self.tested, fold.test)) for fold in self.folds]
         if self.pools_folds:
-            return [(0, np.arange(len(self.tested)))]
-        return [(fold.repeat, np.searchsorted(self.tested, fold.test)) for fold in self.folds]
-
-    @cached_property
-    def weights(self) -> Floats:
-        """Weigh the tested visits: first as they are, then once per resample of speakers."""
+            comparable = [(0, np.arange(len(self.tested)))]
         speaker = np.unique(self.test.speaker[self.tested], return_inverse=True)[1]
-        n = speaker.max() + 1
-        draws = np.random.default_rng(self.validation.seed).multinomial(n, [1 / n] * n, RESAMPLES)
-        return np.vstack([np.ones(n), draws])[:, speaker] * self.test.weight[self.tested]
+        reach = intervals.cross_validated(inputs) if len(self.folds) > 1 else intervals.Reach()
+        return Sample(self.truth, speaker, self.test.weight[self.tested], comparable, reach)
 
 
 def _k_fold(cohort: Cohort, folds: int, seed: int, stratify: bool) -> list[np.ndarray]:

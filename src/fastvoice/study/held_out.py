@@ -5,9 +5,9 @@ import pandas as pd
 
 from fastvoice.models.ensemble import MIN_SPEAKERS
 from fastvoice.models.file import RANGES
-from fastvoice.models.rows import Floats, Scaler, equal_shares
+from fastvoice.models.rows import Floats, equal_shares
 from fastvoice.study import metrics
-from fastvoice.study.confounds import demographics, predict_from
+from fastvoice.study.confounds import beyond_sex_and_age, sex_and_age
 from fastvoice.study.folds import Trial
 from fastvoice.study.outcome import Figures, Section
 from fastvoice.study.results import prediction_rows
@@ -17,6 +17,25 @@ from fastvoice.study.table import listing
 RANGE_COVERAGE = 0.9
 
 
+def ensemble_sample(trial: Trial) -> metrics.Sample:
+    """Describe the tested visits, for an ensemble that learns from each task's features."""
+    return trial.sample(len(trial.train.features) * max(len(trial.train.tasks), 1))
+
+
+def training_means(trial: Trial) -> Floats:
+    """Give each tested visit the baseline: the mean score of its fold's training speakers."""
+    y, weight = trial.train.y, trial.train.weight
+    return trial.gather(
+        [np.full(len(f.test), np.average(y[f.train], weights=weight[f.train])) for f in trial.folds]
+    )
+
+
+def judged(sample: metrics.Sample, offset: Floats, effect: Floats, baseline: Floats) -> Figures:
+    figures = metrics.score_figures(sample, metrics.Scores(offset + effect, effect, baseline))
+    beats = figures["rmse_gain_interval"][0] > 0 and figures["spearman_interval"][0] > 0
+    return figures | {"beats_baseline": bool(beats), "speakers": sample.speakers}
+
+
 class HeldOutScores:
     """A trial's held-out predictions, set against the truth."""
 
@@ -24,11 +43,7 @@ class HeldOutScores:
         self.trial, self.headline = trial, headline
         self.visits = {key: trial.gather([f[key].visits for f in folds]) for key in folds[0]}
         self.rows = {k: trial.gather([f[k].rows for f in folds], per_row=True) for k in folds[0]}
-        cohort = trial.train
-        means = [np.average(cohort.y[f.train], weights=cohort.weight[f.train]) for f in trial.folds]
-        self.mean = trial.gather(
-            [np.full(len(f.test), mean) for f, mean in zip(trial.folds, means, strict=True)]
-        )
+        self.mean, self.sample = training_means(trial), ensemble_sample(trial)
         self.visit_of_row = np.searchsorted(
             trial.tested, trial.test.visit[trial.test.rows(trial.tested)]
         )
@@ -37,21 +52,12 @@ class HeldOutScores:
         trial = self.trial
         setups = [self._setup(variant) for variant in self.visits]
         figures = setups[list(self.visits).index(self.headline)]["per_speaker"]
-        beats = figures["rmse_gain_interval"][0] > 0 and figures["spearman_interval"][0] > 0
-        headline = figures | self.headline._asdict() | {"beats_baseline": bool(beats)}
-        headline["speakers"] = len(set(trial.test.speaker[trial.tested]))
-
-        known, theirs = (demographics(one, trial.train.sexes) for one in (trial.train, trial.test))
-        alone = None
-        if Scaler.of(known).gain.any() and Scaler.of(theirs).gain.any():
-            offset, effect = predict_from(trial, known, theirs, 0)
-            alone = self._figures(offset, effect, self.mean, trial.weights)
-            theirs = theirs[trial.tested]
-            ranked = pd.DataFrame(theirs).rank().to_numpy()
-            covariates = np.column_stack([Scaler.of(part)(part) for part in (theirs, ranked)])
-            effect = self.visits[self.headline][..., 1]
-            beyond = metrics.partial_spearman(trial.truth, effect, covariates, trial.weights)
-            headline |= metrics.summarise({"spearman_beyond_sex_and_age": beyond})
+        headline, alone = figures | self.headline._asdict(), None
+        if facts := sex_and_age(trial, 0):
+            sample = trial.sample(facts.covariates.shape[1])
+            alone = judged(sample, facts.offset, facts.effect, self.mean) | {"known": facts.known}
+            truths, effect = trial.truth[:, None], self.visits[self.headline][..., 1:2]
+            headline |= beyond_sex_and_age(self.sample, truths, effect, facts.covariates)
         return {
             "validation": trial.description,
             "headline": headline,
@@ -59,37 +65,28 @@ class HeldOutScores:
             "sex_and_age_alone": alone,
         }
 
-    def _figures(
-        self, offset: Floats, effect: Floats, baseline: Floats, weights: Floats
-    ) -> Figures:
-        figures = metrics.score_figures(
-            self.trial.truth, offset + effect, effect, baseline, weights
-        )
-        return metrics.summarise(figures)
-
     def _setup(self, variant: Variant) -> Figures:
         trial = self.trial
         offset, effect, fell_back = np.moveaxis(self.visits[variant], 2, 0)
         # A model that is told the sex has to beat the mean of that sex.
         baseline = offset if "sex" in variant.setup else self.mean
-        sex, plain = trial.test.visits["sex"].to_numpy()[trial.tested], trial.weights[:1]
+        sex = trial.test.visits["sex"].to_numpy()[trial.tested]
+        scores = metrics.Scores(offset + effect, effect, baseline)
         per_sex = {
-            one: self._figures(offset, effect, baseline, plain * (sex == one))
+            one: metrics.plain_score_figures(trial.truth, scores, self.sample.weight * (sex == one))
             for one in trial.test.sexes
             if len(trial.test.sexes) > 1 and (sex == one).sum() > 2
         }
-        per_row = [
-            metrics.score_figures(
-                trial.truth[self.visit_of_row],
-                rows[None, :, 0] + rows[None, :, 1],
-                rows[None, :, 1],
-                base[None, self.visit_of_row],
-                rows[None, :, 2],
+        per_row = []
+        for rows, base in zip(self.rows[variant], baseline, strict=True):
+            row_offset, row_effect, counted = rows.T[:, None]
+            scores = metrics.Scores(
+                row_offset + row_effect, row_effect, base[None, self.visit_of_row]
             )
-            for rows, base in zip(self.rows[variant], baseline, strict=True)
-        ]
+            truth = trial.truth[self.visit_of_row]
+            per_row.append(metrics.plain_score_figures(truth, scores, counted[0]))
         return variant._asdict() | {
-            "per_speaker": self._figures(offset, effect, baseline, trial.weights),
+            "per_speaker": judged(self.sample, offset, effect, baseline),
             "per_utterance": {k: np.mean([one[k] for one in per_row]) for k in per_row[0]},
             "per_sex": per_sex,
             "fell_back": fell_back.mean(),
@@ -129,7 +126,7 @@ class HeldOutScores:
         rows = self.rows[self.headline]
         pooled = self.rows[Variant(self.headline.regressor, "pooled", "all")]
         quantiles = [
-            quantile(self.visits[self.headline], trial.truth, trial.weights[0]),
+            quantile(self.visits[self.headline], trial.truth, self.sample.weight),
             quantile(rows, truth, weight * rows[..., 2]),
             quantile(pooled, truth, weight),
         ]

@@ -1,137 +1,194 @@
-"""Figures of merit, each computed for many weightings of the visits at once.
+"""Figures of merit, with their intervals.
 
-`weights` has a row per weighting. The first gives the figure, and the others, which resample
-speakers, give its interval. Predictions have a row per repeat, and figures are averaged over
-repeats: averaging the predictions first would approach leave-one-out, and take on its bias.
+Predictions have a row per repeat, and figures are averaged over repeats: averaging the predictions
+first would approach leave-one-out, and take on its bias.
 """
 
+from dataclasses import dataclass
+from typing import NamedTuple
+
 import numpy as np
+import pandas as pd
+from scipy.linalg import orth
 from sklearn.metrics import roc_curve
 
-from fastvoice.models.rows import Floats, Indices
+from fastvoice.models.rows import Floats, Indices, Scaler, group_means
+from fastvoice.study import intervals
 from fastvoice.study.outcome import Figures
 
-Comparable = list[tuple[int, Indices]]
 ROC_STEPS = 100
 
 
-def summarise(figures: dict[str, Floats]) -> Figures:
-    """Give each figure, followed by its 95% interval where it was resampled."""
-    summary: Figures = {}
-    for name, values in figures.items():
-        summary[name] = float(values[0])
-        if len(values) > 1:
-            defined = values[1:][~np.isnan(values[1:])]
-            interval = np.quantile(defined, [0.025, 0.975]) if len(defined) else [np.nan] * 2
-            summary[f"{name}_interval"] = list(map(float, interval))
-    return summary
+@dataclass(frozen=True)
+class Sample:
+    """The visits that a trial tests.
 
-
-def _repeat_shares(repeats: int, weightings: int) -> Floats:
-    """Weigh the repeats: all equally for the figure itself, and two of them for each resample.
-
-    A resample trains no model anew, so over many repeats it varies too little. With two, the
-    interval of an AUC on noise is as wide as the spread between tables of noise.
+    Attributes
+    ----------
+    truth, speaker, weight : per visit. Speakers are numbered from 0, and each weighs 1 in all.
+    comparable : each repeat's sets of visits whose scores came from one model
+    reach : of intervals, in SDs
     """
-    shares, resample = np.zeros((repeats, weightings)), np.arange(weightings)
-    for repeat in resample, resample + 1:
-        shares[repeat % repeats, resample] += 0.5
-    shares[:, 0] = 1 / repeats
-    return shares
+
+    truth: np.ndarray
+    speaker: Indices
+    weight: Floats
+    comparable: list[tuple[int, Indices]]
+    reach: intervals.Reach
+
+    @property
+    def speakers(self) -> int:
+        return int(self.speaker.max()) + 1
 
 
-def _over_repeats(figures: list[Floats]) -> Floats:
-    return (_repeat_shares(len(figures), len(figures[0])) * figures).sum(axis=0)
-
-
-def _ratio(top: Floats, bottom: Floats, otherwise: float = np.nan) -> Floats:
-    return np.divide(top, bottom, out=np.full(np.shape(top), otherwise), where=bottom > 0)
-
-
-def mean(values: Floats, weights: Floats) -> Floats:
-    return _ratio((weights * values).sum(axis=1), weights.sum(axis=1))
-
-
-def ranks(values: Floats, weights: Floats) -> Floats:
-    """Give the weight below each value, plus half of the weight that ties with it."""
-    order = np.argsort(values, kind="stable")
-    below = np.zeros((len(weights), len(values) + 1))
-    np.cumsum(weights[:, order], axis=1, out=below[:, 1:])
-    first, last = (np.searchsorted(values[order], values, side) for side in ("left", "right"))
-    return (below[:, first] + below[:, last]) / 2
-
-
-def pearson(a: Floats, b: Floats, weights: Floats) -> Floats:
-    """Correlate. What does not vary predicts nothing, so it gives 0."""
-    centred = [values - mean(values, weights)[:, None] for values in (a, b)]
-    spreads = [np.sqrt(mean(values**2, weights)) for values in centred]
-    varies = (spreads[0] > 1e-9 * np.abs(a).max()) & (spreads[1] > 1e-9 * np.abs(b).max())
-    covariance = mean(centred[0] * centred[1], weights)
-    return _ratio(covariance, spreads[0] * spreads[1] * varies, 0.0).clip(-1, 1)
-
-
-def spearman(truth: Floats, predictions: Floats, weights: Floats) -> Floats:
-    ranked = ranks(truth, weights)
-    return _over_repeats([pearson(ranked, ranks(row, weights), weights) for row in predictions])
-
-
-def partial_spearman(
-    truth: Floats, predictions: Floats, covariates: Floats, weights: Floats
-) -> Floats:
-    """Correlate the ranks, after removing from both what the covariates explain of them."""
-    design, root = np.column_stack([np.ones(len(truth)), covariates]), np.sqrt(weights[0])
-
-    def residual(values: Floats) -> Floats:
-        ranked = ranks(values, weights[:1])[0]
-        rest = ranked - design @ np.linalg.lstsq(design * root[:, None], ranked * root)[0]
-        return rest.round(9)
-
-    return _over_repeats([pearson(residual(truth), residual(row), weights) for row in predictions])
-
-
-def score_figures(
-    truth: Floats, predicted: Floats, effect: Floats, baseline: Floats, weights: Floats
-) -> dict[str, Floats]:
-    """Judge predictions of a score.
+class Scores(NamedTuple):
+    """Predictions of a score, each shaped (repeats, visits).
 
     Correlations use `effect`, the prediction less its training mean. That mean is low when the
     held-out speakers score high, so leaving it in would bias them downward.
     """
+
+    predicted: Floats
+    effect: Floats
+    baseline: Floats
+
+
+def ranks(values: Floats, weight: Floats) -> Floats:
+    """Give the weight below each value, plus half of the weight that ties with it."""
+    order = np.argsort(values, kind="stable")
+    below = np.append(0, np.cumsum(weight[order]))
+    first, last = (np.searchsorted(values[order], values, side) for side in ("left", "right"))
+    return (below[first] + below[last]) / 2
+
+
+def pearson(a: Floats, b: Floats, weight: Floats) -> float:
+    """Correlate. What does not vary predicts nothing, so it gives 0."""
+    covariance = np.cov(a, b, ddof=0, aweights=weight)
+    spreads = np.sqrt(covariance.diagonal())
+    if (spreads <= 1e-9 * np.abs([a, b]).max(axis=1)).any():
+        return 0.0
+    return float(np.clip(covariance[0, 1] / spreads.prod(), -1, 1))
+
+
+def spearman(truth: Floats, predictions: Floats, weight: Floats) -> float:
+    ranked = ranks(truth, weight)
+    return float(np.mean([pearson(ranked, ranks(row, weight), weight) for row in predictions]))
+
+
+def plain_score_figures(truth: Floats, scores: Scores, weight: Floats) -> dict[str, float]:
+    """Judge predictions of a score, without intervals."""
     figures = {
-        "spearman": spearman(truth, effect, weights),
-        "pearson": _over_repeats([pearson(truth, row, weights) for row in effect]),
+        "spearman": spearman(truth, scores.effect, weight),
+        "pearson": float(np.mean([pearson(truth, row, weight) for row in scores.effect])),
     }
-    for prefix, guesses in ("", predicted), ("baseline_", baseline):
+    for prefix, guesses in ("", scores.predicted), ("baseline_", scores.baseline):
         errors = np.abs(guesses - truth)
-        figures[f"{prefix}rmse"] = _over_repeats([np.sqrt(mean(e**2, weights)) for e in errors])
-        figures[f"{prefix}mae"] = _over_repeats([mean(e, weights) for e in errors])
+        figures[f"{prefix}rmse"] = np.sqrt(np.average(errors**2, 1, weight)).mean()
+        figures[f"{prefix}mae"] = np.average(errors, 1, weight).mean()
     return figures | {"rmse_gain": figures["baseline_rmse"] - figures["rmse"]}
 
 
-def auc(truth: Indices, scores: Floats, comparable: Comparable, weights: Floats) -> Floats:
+def score_figures(sample: Sample, scores: Scores) -> Figures:
+    """Judge predictions of a score. An error's interval is Student's, over speakers."""
+    figures: Figures = plain_score_figures(sample.truth, scores, sample.weight)
+    for name in "spearman", "pearson":
+        figures[f"{name}_interval"] = intervals.of_correlation(
+            figures[name], sample.speakers, sample.reach
+        )
+    # Each speaker's part in each figure, whose mean moves as the figure does.
+    parts = {}
+    for prefix, guesses in ("", scores.predicted), ("baseline_", scores.baseline):
+        errors = np.abs(guesses - sample.truth)
+        rmse = figures[f"{prefix}rmse"] or 1
+        parts[f"{prefix}rmse"] = group_means((errors**2).mean(axis=0), sample.speaker) / (2 * rmse)
+        parts[f"{prefix}mae"] = group_means(errors.mean(axis=0), sample.speaker)
+    for name, part in parts.items():
+        factor = np.exp(intervals.margin_of_mean(part) / (figures[name] or 1))
+        figures[f"{name}_interval"] = [figures[name] / factor, figures[name] * factor]
+    margin = intervals.margin_of_mean(parts["baseline_rmse"] - parts["rmse"])
+    figures["rmse_gain_interval"] = [figures["rmse_gain"] - margin, figures["rmse_gain"] + margin]
+    return figures
+
+
+def partial_spearman(
+    sample: Sample, truths: Floats, predictions: Floats, covariates: Floats
+) -> tuple[float, intervals.Interval]:
+    """Correlate ranks, after removing from both what the covariates explain of them.
+
+    `truths` and `predictions` end in an axis of columns, whose correlations are averaged.
+    """
+    ranked = pd.DataFrame(covariates).rank().to_numpy()
+    columns = [Scaler.of(part)(part) for part in (covariates, ranked)]
+    root = np.sqrt(sample.weight)
+    space = orth(np.column_stack([np.ones(len(root)), *columns]) * root[:, None], rcond=1e-9)
+
+    def residual(values: Floats) -> Floats:
+        weighted = root * ranks(values, sample.weight)
+        return ((weighted - space @ (space.T @ weighted)) / root).round(6)
+
+    found = [
+        pearson(residual(truth), residual(repeat[:, k]), sample.weight)
+        for k, truth in enumerate(truths.T)
+        for repeat in predictions
+    ]
+    correlation, free = float(np.mean(found)), sample.speakers - space.shape[1] + 1
+    return correlation, intervals.of_correlation(correlation, free, sample.reach)
+
+
+def within_fold_ranks(sample: Sample, scores: Floats) -> Floats:
+    """Put the scores of different models on one scale, each from 0 to 1."""
+    ranked = np.empty_like(scores)
+    for repeat, visits in sample.comparable:
+        weight = sample.weight[visits]
+        for k in range(scores.shape[2]):
+            ranked[repeat, visits, k] = ranks(scores[repeat, visits, k], weight) / weight.sum()
+    return ranked
+
+
+def judged_classes(scores: Floats) -> range:
+    """Of two classes, the second says all. More are each judged against the rest."""
+    return range(1, 2) if scores.shape[-1] == 2 else range(scores.shape[-1])
+
+
+def auc(sample: Sample, scores: Floats) -> float:
     """Give the share of pairs in the right order, among those that one model scored.
 
     `scores` has a column per class. Three classes or more give the mean of one-versus-all.
     """
-    aucs, shares = [], _repeat_shares(len(scores), len(weights))
-    for k in range(scores.shape[2] == 2, scores.shape[2]):
-        right, pairs = np.zeros((2, len(weights)))
-        for repeat, visits in comparable:
-            weight, positive = weights[:, visits], truth[visits] == k
+    aucs = []
+    for k in judged_classes(scores):
+        right = pairs = 0.0
+        for repeat, visits in sample.comparable:
+            weight, positive = sample.weight[visits], sample.truth[visits] == k
             negatives = weight * ~positive
-            right += shares[repeat] * (
-                (ranks(scores[repeat, visits, k], negatives) * weight) @ positive
-            )
-            pairs += shares[repeat] * (weight @ positive) * negatives.sum(axis=1)
-        aucs.append(_ratio(right, pairs))
-    return np.mean(aucs, axis=0)
+            right += (ranks(scores[repeat, visits, k], negatives) * weight) @ positive
+            pairs += (weight @ positive) * negatives.sum()
+        aucs.append(right / pairs if pairs else 0.5)
+    return float(np.mean(aucs))
 
 
-def roc(truth: Indices, scores: Floats, comparable: Comparable, weight: Floats) -> list[Floats]:
+def auc_figures(sample: Sample, scores: Floats) -> Figures:
+    figure = auc(sample, scores)
+    return {"auc": figure, "auc_interval": auc_interval(sample, figure, scores)}
+
+
+def auc_interval(sample: Sample, figure: float, scores: Floats) -> intervals.Interval:
+    own, others = (
+        np.array(
+            [len(set(sample.speaker[(sample.truth == k) == side])) for k in judged_classes(scores)]
+        )
+        for side in (True, False)
+    )
+    # Pairs across folds are lost in one repeat, and others bring them back.
+    folds = 1 + (len(sample.comparable) / len(scores) - 1) / len(scores)
+    return intervals.of_auc(figure, own.clip(min=1), others.clip(min=1), folds, sample.reach)
+
+
+def roc(sample: Sample, scores: Floats) -> list[Floats]:
     """Give sensitivity at even steps of the false alarm rate, averaged over the folds."""
     grid, curves, pairs = np.linspace(0, 1, ROC_STEPS + 1), [], []
-    for repeat, visits in comparable:
-        positive, share = truth[visits] == 1, weight[visits]
+    for repeat, visits in sample.comparable:
+        positive, share = sample.truth[visits] == 1, sample.weight[visits]
         if positive.any() and not positive.all():
             alarms, hits, _ = roc_curve(positive, scores[repeat, visits, 1], sample_weight=share)
             curves.append(np.interp(grid, alarms, hits))
@@ -139,28 +196,24 @@ def roc(truth: Indices, scores: Floats, comparable: Comparable, weight: Floats) 
     return [grid, np.average(curves, axis=0, weights=pairs)]
 
 
-def confusion(truth: Indices, scores: Floats, weights: Floats) -> Floats:
-    """Count speakers as (weighting, true class, predicted class), averaged over repeats."""
+def class_figures(sample: Sample, scores: Floats) -> Figures:
+    """Judge class scores. `confusion` counts speakers by true and then by predicted class."""
     one_hot = np.eye(scores.shape[2])
-    cells = one_hot[truth][:, :, None] * one_hot[scores.argmax(axis=2)][:, :, None, :]
-    counts = np.tensordot(weights, cells, axes=(1, 1))
-    return np.einsum("rw,wrtp->wtp", _repeat_shares(len(scores), len(weights)), counts)
-
-
-def class_figures(
-    truth: Indices, scores: Floats, comparable: Comparable, weights: Floats
-) -> dict[str, Floats]:
-    counts = confusion(truth, scores, weights)
-    shares = counts / counts.sum(axis=(1, 2), keepdims=True)
-    actual, called, right = shares.sum(axis=2), shares.sum(axis=1), shares.diagonal(0, 1, 2)
-    recall, chance = _ratio(right, actual), (actual * called).sum(axis=1)
-    figures = {
-        "auc": auc(truth, scores, comparable, weights),
-        "accuracy": right.sum(axis=1),
-        "uar": recall.mean(axis=1),
-        "kappa": _ratio(right.sum(axis=1) - chance, 1 - chance),
-        "baseline_accuracy": actual.max(axis=1),
+    called = one_hot[scores.argmax(axis=2)].mean(axis=0)
+    counts = (one_hot[sample.truth].T * sample.weight) @ called
+    actual, total = counts.sum(axis=1), counts.sum()
+    recall = counts.diagonal() / actual
+    shares = {  # Each with the number of speakers that it rests on.
+        "accuracy": (counts.trace() / total, total),
+        "uar": (recall.mean(), len(actual) ** 2 / (1 / actual).sum()),
+        "baseline_accuracy": (actual.max() / total, total),
     }
-    if scores.shape[2] == 2:
-        figures |= {"sensitivity": recall[:, 1], "specificity": recall[:, 0]}
-    return figures
+    if len(actual) == 2:
+        shares |= {"sensitivity": (recall[1], actual[1]), "specificity": (recall[0], actual[0])}
+    figures = auc_figures(sample, scores)
+    for name, (share, count) in shares.items():
+        figures |= {name: share, f"{name}_interval": intervals.of_share(share, count, sample.reach)}
+    chance = actual @ counts.sum(axis=0) / total**2
+    accuracies = np.array([figures["accuracy"], *figures["accuracy_interval"]])
+    kappa, *interval = ((accuracies - chance) / (1 - chance)).clip(min=-1)
+    return figures | {"kappa": kappa, "kappa_interval": interval, "confusion": counts}

@@ -69,6 +69,23 @@ class CorrelationSummary(TypedDict):
     per_task: list[Figures]
 
 
+class DifferenceSummary(TypedDict):
+    """How many differences between classes there are, and the rows of the strongest."""
+
+    tests: int
+    significant: int
+    discoveries: int
+    adjusted_discoveries: int | None
+    strongest: list[Figures]
+
+
+class Retest(TypedDict):
+    """The change between two takes of one day that 95% of held-out speakers stayed within."""
+
+    change: float
+    speakers: int
+
+
 class Results(TypedDict):
     """What `results.json` holds."""
 
@@ -79,6 +96,7 @@ class Results(TypedDict):
     target: str
     simulated: bool
     verdict: str
+    methods: str
     headline: Figures
     confounds: list[ConfoundCheck]
     confound_checks: list[ConfoundCheck] | None
@@ -88,6 +106,9 @@ class Results(TypedDict):
     features: FeatureChoice
     within: Section
     across: Section | None
+    per_task: dict[str, Figures]
+    per_set: dict[str, Figures]
+    retest: Retest | None
     # Of a severity study:
     selected_tasks: NotRequired[list[str]]
     task_selection: NotRequired[dict[str, float]]
@@ -97,6 +118,7 @@ class Results(TypedDict):
     positive: NotRequired[str | None]
     cuts: NotRequired[list[float]]
     parameters: NotRequired[dict[str, float]]
+    differences: NotRequired[DifferenceSummary]
     across_enhanced: NotRequired[Section | None]
 
 
@@ -116,6 +138,8 @@ class Study:
         For severity, every feature's correlation with the score.
     points : DataFrame, optional
         For severity, the values behind the strongest correlations, for plotting.
+    differences : DataFrame, optional
+        For classes, how every feature differs between them in each task.
 
     Examples
     --------
@@ -131,6 +155,7 @@ class Study:
     model: Model
     correlations: pd.DataFrame | None = None
     points: pd.DataFrame | None = None
+    differences: pd.DataFrame | None = None
 
 
 def plain(value: object) -> object:

@@ -19,7 +19,7 @@ def permutation_p(design: Design, statistic: Callable[[Trial], float]) -> dict[s
 
     Across corpora the model stays as it is, and only the test speakers are shuffled.
     """
-    trial = design.across or design.within
+    trial = design.headline_trial
     validation, cohort = replace(trial.validation, repeats=1, jobs=1), trial.test
     if not validation.permutations:
         return None

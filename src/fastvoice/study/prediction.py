@@ -1,38 +1,38 @@
 """Applying a saved model to a table."""
 
+import shlex
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
+from fastvoice.models.cnn import TransitionCNN
 from fastvoice.models.ensemble import TaskEnsemble
 from fastvoice.models.file import RANGES, Model
-from fastvoice.models.rows import KEYS
+from fastvoice.models.rows import KEYS, LARGEST_Z, Scaler
 from fastvoice.study.classifiers import class_columns, visit_scores
 from fastvoice.study.cohort import Cohort
 from fastvoice.study.columns import known_sets
-from fastvoice.study.table import FeatureTable, Source, listing
-
-# Those that `predict_table` may give, besides a score for each class.
-PREDICTION_COLUMNS = (
-    "speaker",
-    "visit",
-    "date",
-    "predicted",
-    "low",
-    "high",
-    "recordings",
-    "status",
-    "message",
-)
+from fastvoice.study.refusals import NO_VOICE, has_no_voice, refusals
+from fastvoice.study.table import NONE, Codes, FeatureTable, Source, listing
+from fastvoice.study.visits import doubtful_column
 
 
-def predict_table(model: Model, table: Source, *, task: str | None = None) -> pd.DataFrame:
+def predict_table(
+    model: Model,
+    table: Source,
+    *,
+    task: str | None = None,
+    visit: str | None = None,
+    missing: Codes | None = None,
+) -> pd.DataFrame:
     """Predict each visit of each speaker.
 
     A score comes with `low` and `high`, a range that held the true score for 90% of held-out
     speakers. A class comes with its score. A visit that has no usable row gets the status
-    "failed" and the cause. A row without a speaker is its own speaker, named by its path.
+    "failed" and the cause, as does one without a voice or far outside the training data. A row
+    without a speaker is its own speaker, named by its path.
 
     Parameters
     ----------
@@ -42,6 +42,11 @@ def predict_table(model: Model, table: Source, *, task: str | None = None) -> pd
         With the model's features, measured with its settings and at its revisions.
     task : str, optional
         The task of the rows that name none.
+    visit : str, optional
+        The column that tells a speaker's visits apart; by default `visit`, `session` or `date`.
+        "none" averages all of a speaker's rows.
+    missing : float, str or several, optional
+        The codes that stand for no value, such as -99.
 
     Returns
     -------
@@ -59,26 +64,31 @@ def predict_table(model: Model, table: Source, *, task: str | None = None) -> pd
       speaker  predicted status
     0       a       10.0     ok
     """
-    table = _with_speakers_and_tasks(FeatureTable.of(table), model, task)
+    table = _with_speakers_and_tasks(FeatureTable.of(table).declared(visit, missing), model, task)
     features = table.features(model.features, model.conditions)
     settings = model.conditions.settings
     sets = known_sets(table.extraction.revisions, settings.features if settings else ())
     model.check_revisions(table.conditions(features, sets), f"in {table.name}")
-    cohort = Cohort.of(table, np.zeros(len(features)), features, sets, trained_on=model.conditions)
-    found = _classes(model, cohort) if model.classes else _scores(model, cohort)
-    unseen = cohort.X["task"][~cohort.X["task"].isin(["", *model.tasks]) & bool(model.tasks)]
-    for visit, names in unseen.groupby(cohort.X["visit"].astype(int)).unique().items():
-        found.loc[visit, "message"] += f"; tasks unseen in training: {listing(names)}"
+    causes = _causes(model, table, features)
+    found = _no_predictions(model)
+    if table.frame.empty or (features.notna().any(axis=1) | features.empty)[~table.failed()].any():
+        target = np.zeros(len(features))
+        cohort = Cohort.of(table, target, features, sets, trained_on=model.conditions)
+        _check_visits(cohort, model.target)
+        refused = refusals(cohort, model.ranges)
+        causes = causes.fillna(refused[refused != ""])
+        if (refused == "").any():
+            found = _predictions(model, cohort.only((refused == "").to_numpy()))
+    return _every_visit(table, found, causes)
 
-    lacking = cohort.X[list(model.features)].isna().groupby(cohort.visit).all().sum(axis=1)
-    for visit, count in lacking[lacking > 0].items():
-        found.loc[visit, "message"] += f"; {count} of {len(model.features)} features have no value"
 
+def _every_visit(table: FeatureTable, found: pd.DataFrame, causes: pd.Series) -> pd.DataFrame:
+    """Give each visit a row: its prediction, or why its recordings were left out."""
     keys = ["speaker", "visit"]
     given = pd.DataFrame({"speaker": table.text("speaker"), "visit": table.visit_names()})
-    given = given.assign(date=table.dates().dt.strftime("%Y-%m-%d"), cause=_causes(model, table))
+    given = given.assign(date=table.dates().dt.strftime("%Y-%m-%d"), cause=causes)
     visits = given.groupby(keys, sort=False, as_index=False).first()
-    out = visits.merge(pd.concat([cohort.visits[keys], found], axis=1), on=keys, how="left")
+    out = visits.merge(found, on=keys, how="left")
     failed, cause = out["predicted"].isna(), out.pop("cause")
     message = out.pop("message").fillna("")
     message += ("; a recording is left out: " + cause).fillna("")
@@ -90,6 +100,53 @@ def predict_table(model: Model, table: Source, *, task: str | None = None) -> pd
         "date": out["date"].isna().all(),
     }
     return out.drop(columns=[name for name, is_idle in idle.items() if is_idle])
+
+
+def _check_visits(cohort: Cohort, target: str) -> None:
+    if doubt := doubtful_column(cohort, target):
+        column, speaker = doubt
+        raise ValueError(
+            f"rows of {speaker} in {cohort.table.name} differ in {column}. If they are different "
+            f"visits, add --visit {shlex.quote(column)}; to average them, add --visit {NONE}"
+        )
+
+
+def _no_predictions(model: Model) -> pd.DataFrame:
+    values = ["predicted", "low", "high"]
+    if model.classes:
+        values = list(class_columns(model.classes, np.zeros((0, len(model.classes)))))
+    types = dict.fromkeys([*values, "recordings"], float)
+    return pd.DataFrame(columns=["speaker", "visit", *types, "message"]).astype(types)
+
+
+def _predictions(model: Model, cohort: Cohort) -> pd.DataFrame:
+    """Predict each visit, and say in its message what it lacked and what was limited."""
+    found = _classes(model, cohort) if model.classes else _scores(model, cohort)
+    task = cohort.X["task"]
+    unseen = task[~task.isin(["", *model.tasks]) & bool(model.tasks)]
+    for visit, names in unseen.groupby(cohort.X["visit"].astype(int)).unique().items():
+        found.loc[visit, "message"] += f"; tasks unseen in training: {listing(names, 2)}"
+    if not isinstance(model.estimator, TransitionCNN):
+        found["message"] += _remarks(cohort, model.estimator.task_scalers_)
+    return pd.concat([cohort.visits[["speaker", "visit"]], found], axis=1)
+
+
+def _remarks(cohort: Cohort, scalers: Mapping[str, Scaler]) -> list[str]:
+    """Name, for each visit, the values that were missing and those that were limited."""
+    own = [scalers.get(task, scalers[""]) for task in cohort.X["task"]]
+    mean, gain = np.array([one.mean for one in own]), np.array([one.gain for one in own])
+    values = cohort.X[cohort.features]
+    used = pd.DataFrame(gain > 0).groupby(cohort.visit).any().to_numpy()
+    lacking = (values.isna().groupby(cohort.visit).all() & used).sum(axis=1)
+    limited = (((values - mean) * gain).abs() > LARGEST_Z).groupby(cohort.visit).any().to_numpy()
+    remarks = []
+    for count, is_limited in zip(lacking, limited, strict=True):
+        remark = f"; {count} of {values.shape[1]} features have no value" if count else ""
+        if is_limited.any():
+            names = listing(values.columns[is_limited], 1)
+            remark += f"; limited to {LARGEST_Z:g} training SDs: {names}"
+        remarks.append(remark)
+    return remarks
 
 
 def _with_speakers_and_tasks(table: FeatureTable, model: Model, task: str | None) -> FeatureTable:
@@ -105,12 +162,13 @@ def _with_speakers_and_tasks(table: FeatureTable, model: Model, task: str | None
     return replace(table, frame=frame)
 
 
-def _causes(model: Model, table: FeatureTable) -> pd.Series:
+def _causes(model: Model, table: FeatureTable, features: pd.DataFrame) -> pd.Series:
     """Say why each unusable row is so."""
     causes = pd.Series(None, table.frame.index, dtype=object)
     if model.features:
-        causes[table.features(model.features).isna().all(axis=1)] = "no feature has a value"
+        causes[features.isna().all(axis=1)] = "no feature has a value"
     causes[model.conditions.narrower_rows(table.frame)] = "narrower band than the model's"
+    causes[has_no_voice(table)] = NO_VOICE
     return causes.mask(table.failed(), table.text("message").replace("", "extraction failed"))
 
 
@@ -128,7 +186,7 @@ def _scores(model: Model, cohort: Cohort) -> pd.DataFrame:
         elif found := wanted & set(tasks):
             extent, message = 1, f"has {len(found)} of the model's {len(wanted)} tasks"
         else:
-            extent, message = 2, f"has none of the model's tasks ({listing(sorted(wanted))})"
+            extent, message = 2, f"has none of the model's tasks ({listing(sorted(wanted), 2)})"
         errors.append(model.errors[RANGES[extent]])
         messages.append(message and f"{message}, so the range is wider")
     return pd.DataFrame(
@@ -143,7 +201,7 @@ def _scores(model: Model, cohort: Cohort) -> pd.DataFrame:
 
 
 def _classes(model: Model, cohort: Cohort) -> pd.DataFrame:
-    scores = visit_scores(model.estimator, cohort, np.arange(len(cohort.y)))
+    scores = visit_scores(model.estimator, cohort, cohort.X)
     found = pd.DataFrame(class_columns(model.classes, scores))
     scored = ~np.isnan(scores[:, 0])
     done = (

@@ -4,22 +4,26 @@ from collections import Counter
 from collections.abc import Callable
 from functools import partial
 
+import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
 
 from fastvoice.models.ensemble import TaskEnsemble
-from fastvoice.models.stored import can_pack
+from fastvoice.models.rows import Floats
 from fastvoice.study import metrics
 from fastvoice.study.columns import Names, Wanted
+from fastvoice.study.confounds import found_among
 from fastvoice.study.correlations import correlation_summary, correlation_table
-from fastvoice.study.design import Design
+from fastvoice.study.design import Design, study_table
 from fastvoice.study.folds import Fold, Progress, Trial, Validation
-from fastvoice.study.held_out import HeldOutScores
+from fastvoice.study.held_out import HeldOutScores, ensemble_sample, judged, training_means
 from fastvoice.study.outcome import Figures, Study
 from fastvoice.study.permutation import fit_once, permutation_p
-from fastvoice.study.results import NO_MODEL_FILE, Checks, claim, interval_text, study_results
+from fastvoice.study.results import study_results
+from fastvoice.study.retest import Retakes, retest_limit
 from fastvoice.study.setups import Plan, connected_tasks
-from fastvoice.study.table import FeatureTable, Source
+from fastvoice.study.table import Codes, Source
+from fastvoice.study.verdict import severity_verdict
 
 
 def severity(
@@ -30,9 +34,12 @@ def severity(
     features: Wanted | None = None,
     tasks: Names | None = None,
     connected: Names | None = None,
+    visit: str | None = None,
+    missing: Codes | None = None,
     regressor: BaseEstimator | str | None = None,
     validation: Validation | None = None,
     confounds: bool = True,
+    suspects: Names | None = None,
     progress: Progress | None = None,
 ) -> Study:
     """Estimate a score from voice features, as [1]_ does.
@@ -52,6 +59,10 @@ def severity(
     connected : str or several, optional
         The tasks that are read texts or monologues, for the set-ups across corpora. By default
         their names decide.
+    visit : str, optional
+        The column that tells a speaker's visits apart; by default `visit`, `session` or `date`.
+    missing : float, str or several, optional
+        The codes that stand for no value, such as -99; or "none", if such numbers are real.
     regressor : "ridge" or scikit-learn regressor, optional
         In place of the five-unit network. If it takes them, it gets weights by which a speaker's
         takes of a task count once. Only the network and ridge can be saved.
@@ -59,6 +70,8 @@ def severity(
         How speakers are held out; by default, 5 folds, repeated 5 times.
     confounds : bool
         Whether to check what the score owes to things other than the voice.
+    suspects : str or several, optional
+        More columns to check as confounds.
     progress : function of two ints, optional
         Called with the number of folds done and their total.
 
@@ -80,81 +93,97 @@ def severity(
     >>> headline["beats_baseline"], round(headline["spearman"], 1)
     (True, 1.0)
     """
+    read = partial(study_table, target=target, visit=visit, missing=missing)
     design = Design.of(
-        FeatureTable.of(table),
-        None if test is None else FeatureTable.of(test, "the test table"),
+        read(table, "the table"),
+        None if test is None else read(test, "the test table"),
         target,
         lambda one: one.numbers(target),
         features=features,
         tasks=tasks,
         validation=validation or Validation(),
+        suspects=suspects,
     )
-    cohort, names = design.cohort, design.features.names
-    plan = Plan.of(design, regressor)
-    folds = design.within.run(partial(plan.within_fold, design.within), progress)
-    within = HeldOutScores(design.within, [guesses for guesses, _ in folds], plan.headline)
+    cohort, plan = design.cohort, Plan.of(design.cohort, regressor)
+    retakes = Retakes(cohort, design.target)
+    folds = design.within.run(partial(plan.within_fold, design.within, retakes), progress)
+    within = HeldOutScores(design.within, [fold.guesses for fold in folds], plan.headline)
     ensemble = plan.fit_headline(design.within, design.training_visits)
-    across, notes = None, []
+    held_out, notes = [within], []
     if design.across:
         spoken = connected_tasks(design.across, connected)
-        across = HeldOutScores(
-            design.across, [plan.across(design.across, ensemble, spoken)], plan.headline
-        )
+        guesses = plan.across(design.across, ensemble, spoken)
+        held_out.append(HeldOutScores(design.across, [guesses], plan.headline))
         if not spoken:
             notes.append(
                 "The set-ups on read texts and monologues are left out, since the tables do not "
                 "both have such tasks beside others. Name them with --connected."
             )
-    judged = [one for one in (within, across) if one]
-    sections = [one.section() for one in judged]
-    notes += [note for one in judged for note in one.notes()]
-    if not can_pack(ensemble):
-        notes.append(NO_MODEL_FILE)
-
+    sections = [one.section() for one in held_out]
     fit = fit_once(lambda trial, fold: plan.fit_headline(trial, fold.train))
-    headline = sections[-1]["headline"] | {
-        "permutation": permutation_p(design, lambda trial: _headline_spearman(trial, fit))
-    }
-    selected = Counter(task for _, chosen in folds for task in chosen)
-    correlations = correlation_table(cohort, names)
-    summary, points = correlation_summary(cohort, correlations)
+    headline = sections[-1]["headline"]
     checks = design.confound_checks() if confounds else None
+    verdict = partial(severity_verdict, design.target, confounds=found_among(checks))
+    retest = retest_limit([fold.changes for fold in folds])
+    model = design.model(ensemble, verdict(sections[0]), retest, within.errors())
+    selected = Counter(task for fold in folds for task in fold.selected_tasks)
+    correlations = correlation_table(cohort, design.features.names)
+    summary, points = correlation_summary(cohort, correlations)
     results = study_results(
         design,
-        "severity",
-        _verdict(design.target, headline, checks),
-        headline,
+        model,
+        verdict(sections[-1]),
+        headline | {"permutation": permutation_p(design, partial(_spearman, fit))},
         checks,
-        notes,
+        notes=notes + [note for one in held_out for note in one.notes()],
+        described=_described(plan),
+        per_task={task: _alone(regressor, trial) for task, trial in design.per_task()},
+        per_set={
+            name: headline
+            if columns == cohort.features
+            else _alone(regressor, design.headline_trial.with_features(columns))
+            for name, columns in design.features.by_set().items()
+        },
+        retest=retest,
         selected_tasks=[task for task in ensemble.selected_tasks_ if task],
         task_selection={task: selected[task] / len(folds) for task in cohort.tasks},
         within=sections[0],
-        across=sections[1] if across else None,
+        across=sections[1] if design.across else None,
         correlations=summary,
     )
-    model = design.model(
-        ensemble, _verdict(design.target, sections[0]["headline"], checks), within.errors()
-    )
-    predictions = pd.concat([one.predictions() for one in judged], ignore_index=True)
+    predictions = pd.concat([one.predictions() for one in held_out], ignore_index=True)
     return Study(results, predictions, model, correlations, points)
 
 
-def _headline_spearman(trial: Trial, fit: Callable[[Trial, Fold], TaskEnsemble]) -> float:
-    estimates = [fit(trial, f).estimate(trial.test.examples(f.test)[0]) for f in trial.folds]
-    effect = trial.gather([estimate.per_visit(estimate.effect) for estimate in estimates])
-    return float(metrics.spearman(trial.truth, effect, trial.test.weight[None, trial.tested])[0])
+def _parts(fit: Callable[[Trial, Fold], TaskEnsemble], trial: Trial, fold: Fold) -> Floats:
+    """Give the offset and the effect of each visit that a fold tests."""
+    estimate = fit(trial, fold).estimate(trial.test.examples(fold.test)[0])
+    return np.column_stack(
+        [estimate.per_visit(estimate.offset), estimate.per_visit(estimate.effect)]
+    )
 
 
-def _verdict(target: str, headline: Figures, checks: Checks) -> str:
-    opening, beyond = claim(headline, "predicting the mean", checks), "spearman_beyond_sex_and_age"
-    if headline["beats_baseline"] and beyond in headline and headline[f"{beyond}_interval"][0] <= 0:
-        opening += (
-            " Sex and age may explain all of it: with them removed, the Spearman correlation is "
-            f"{interval_text(headline, beyond)}."
-        )
+def _spearman(fit: Callable[[Trial, Fold], TaskEnsemble], trial: Trial) -> float:
+    effect = trial.gather([_parts(fit, trial, fold) for fold in trial.folds])[..., 1]
+    return metrics.spearman(trial.truth, effect, trial.test.weight[trial.tested])
+
+
+def _alone(regressor: BaseEstimator | str | None, trial: Trial) -> Figures:
+    """Run the headline's set-up on a part of the data."""
+    plan = Plan.of(trial.train, regressor)
+    work = partial(_parts, lambda trial, fold: plan.fit_headline(trial, fold.train), trial)
+    offset, effect = np.moveaxis(trial.gather(trial.run(work)), 2, 0)
+    figures = judged(ensemble_sample(trial), offset, effect, training_means(trial))
+    return figures | {"validation": trial.description}
+
+
+def _described(plan: Plan) -> str:
+    name = plan.headline.regressor
+    ours = {"network": "a network with five hidden units", "ridge": "ridge regression"}
+    text = f"The regressor was {ours.get(name, f'a scikit-learn {name}')}"
+    if not plan.by_task:
+        return f"{text} (after Sztahó et al., 2017), whose predictions were averaged per visit."
     return (
-        f"{opening} For {target} in {headline['speakers']} held-out speakers, its RMSE is "
-        f"{headline['rmse']:.2f} against {headline['baseline_rmse']:.2f}, a gain of "
-        f"{interval_text(headline, 'rmse_gain')}, and its Spearman correlation is "
-        f"{interval_text(headline, 'spearman')}."
+        f"{text}, one for each task (after Sztahó et al., 2017). Predictions were averaged per "
+        "visit over the tasks in which some feature correlated with the score in training."
     )

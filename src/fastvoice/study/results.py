@@ -1,63 +1,55 @@
 """What the results of both studies hold."""
 
+import shlex
 from typing import cast
 
 import numpy as np
 import pandas as pd
 
 from fastvoice import __version__
+from fastvoice.models.cnn import TransitionCNN
+from fastvoice.models.file import Model
+from fastvoice.models.rows import LARGEST_Z, Scaler
 from fastvoice.study import outcome
 from fastvoice.study.cohort import Cohort
+from fastvoice.study.confounds import found_among
 from fastvoice.study.design import Design
 from fastvoice.study.folds import Trial
 from fastvoice.study.outcome import ConfoundCheck, Data, Figures, Results
+from fastvoice.study.paragraph import methods_paragraph
 from fastvoice.study.table import listing
-
-Checks = list[ConfoundCheck] | None  # None where the confound check is off.
-NO_MODEL_FILE = "There is no model file: a scikit-learn estimator could be saved only as a pickle."
+from fastvoice.study.visits import doubtful_column
 
 
 def study_results(
     design: Design,
-    study: str,
+    model: Model,
     verdict: str,
     headline: Figures,
-    checks: Checks,
+    checks: list[ConfoundCheck] | None,
+    *,
     notes: list[str],
+    described: str,
     **rest: object,
 ) -> Results:
-    trial, features = design.across or design.within, design.features
+    """`checks` is None where the confound check is off. `described` puts the model in words."""
+    trial, features = design.headline_trial, design.features
     cohorts = {"train": design.cohort} | ({"test": trial.test} if design.across else {})
-    if features.guessed:
-        notes = [
-            f"The table is not from fastvoice extract, so its {len(features.names)} features are "
-            f"a guess. Check them in the report, or name them with --features: "
-            f"{listing(features.names, 8)}.",
-            *notes,
-        ]
-    if features.doubtful:
-        notes.append(
-            f"Not used, being unknown to the catalogue: {listing(features.doubtful)}. If they "
-            "measure the voice, name them with --features."
-        )
-    if design.within.pools_folds:
-        notes.append(
-            "Leave-one-out is biased downward: holding a speaker out moves the model away from "
-            "them, and scores from different models have to be pooled."
-        )
+    on_tables = [note for one in cohorts.values() for note in _notes(one, design)]
     results = outcome.plain(
         {
             "format": outcome.FORMAT,
             "format_version": outcome.FORMAT_VERSION,
             "fastvoice_version": __version__,
-            "study": study,
+            "study": "classification" if design.classes else "severity",
             "target": design.target,
             "simulated": design.cohort.table.simulated,
             "verdict": verdict,
+            "methods": methods_paragraph(design, described, checks),
             "headline": headline | {"validation": trial.description},
-            "confounds": [check for check in checks or () if check["status"] == "found"],
+            "confounds": found_among(checks),
             "confound_checks": checks,
-            "notes": [note for one in cohorts.values() for note in _notes(one)] + notes,
+            "notes": [*on_tables, *_model_notes(design, model), *notes],
             "seed": trial.validation.seed,
             "data": {role: _describe(cohort) for role, cohort in cohorts.items()},
             "features": {"used": features.names, "left_out": features.left_out},
@@ -75,20 +67,6 @@ def prediction_rows(trial: Trial, name: str, **columns: np.ndarray) -> pd.DataFr
     return known.assign(trial=name, **columns)
 
 
-def claim(headline: Figures, baseline: str, checks: Checks) -> str:
-    """Give the first sentence of a verdict."""
-    if not headline["beats_baseline"]:
-        return f"The model does not beat the baseline of {baseline}."
-    found = dict.fromkeys(check["name"] for check in checks or () if check["status"] == "found")
-    doubt = f", but perhaps not by the voice: the data are confounded by {listing(found)}"
-    return f"The model beats the baseline of {baseline}{doubt if found else ''}."
-
-
-def interval_text(figures: Figures, name: str) -> str:
-    low, high = figures[f"{name}_interval"]
-    return f"{figures[name]:z.2f} (95% interval {low:z.2f} to {high:z.2f})"
-
-
 def _describe(cohort: Cohort) -> Data:
     settings, band = cohort.conditions.settings, cohort.conditions.band
     return {
@@ -104,7 +82,45 @@ def _describe(cohort: Cohort) -> Data:
     }
 
 
-def _notes(cohort: Cohort) -> list[str]:
+def _limited(cohort: Cohort, train: Cohort) -> int:
+    """Count the values that lie too far from the training mean of their task to count in full."""
+    count = 0
+    for task, rows in cohort.X.groupby("task"):
+        peers = train.X[train.X["task"] == task] if task in train.tasks else train.X
+        scaler = Scaler.of(peers[train.features].to_numpy(float))
+        count += (np.abs(scaler(rows[train.features].to_numpy(float))) >= LARGEST_Z).sum()
+    return int(count)
+
+
+def _model_notes(design: Design, model: Model) -> list[str]:
+    notes, features = [], design.features
+    if features.unknown:
+        notes.append(
+            f"Not used, being unknown to the catalogue: {listing(features.unknown)}. If they "
+            "measure the voice, name them with --features."
+        )
+    if features.twins:
+        notes.append(f"Left out as exact twins of other features: {listing(features.twins)}.")
+    if not isinstance(model.estimator, TransitionCNN):
+        scalers = model.estimator.task_scalers_.values()
+        is_idle = ~np.any([scaler.gain for scaler in scalers], axis=0)
+        if idle := list(np.array(model.features)[is_idle]):
+            notes.append(
+                f"{len(idle)} features are left out of the model, since they never vary or under "
+                f"two thirds of the speakers{' of a class' if design.classes else ''} have them: "
+                f"{listing(idle, 3)}."
+            )
+    if not model.can_be_saved:
+        notes.append("There is no model file: only a pickle could hold a scikit-learn estimator.")
+    if design.within.pools_folds:
+        notes.append(
+            "Leave-one-out is biased downward: holding a speaker out moves the model away from "
+            "them, and scores from different models have to be pooled."
+        )
+    return notes
+
+
+def _notes(cohort: Cohort, design: Design) -> list[str]:
     name, notes = cohort.table.name, []
     if cohort.left_out:
         causes = "; ".join(f"{reason}: {count}" for reason, count in cohort.left_out.items())
@@ -112,11 +128,18 @@ def _notes(cohort: Cohort) -> list[str]:
     strays = cohort.table.frame.attrs.get("not_numbers", {})
     for column in sorted(strays.keys() & {"age", "duration_s", "sample_rate"}):
         notes.append(f"{strays[column]}, so the confound check takes such cells as missing.")
-    values = cohort.X.select_dtypes(float)
-    if missing := int(values.isna().to_numpy().sum()):
+    values = cohort.X[cohort.features].to_numpy(float)
+    if missing := int(np.isnan(values).sum()):
         notes.append(
             f"{missing} of {values.size} feature values in {name} are missing, and count as the "
             "training mean."
+        )
+    if wild := _limited(cohort, design.cohort):
+        notes.append(f"{wild} feature values in {name} are limited to {LARGEST_Z:g} training SDs.")
+    if doubt := doubtful_column(cohort, design.target):
+        notes.append(
+            f"Rows of one speaker in {name} that differ in {doubt[0]} are averaged as takes. If "
+            f"they are visits, add --visit {shlex.quote(doubt[0])}."
         )
     done = cohort.X.groupby("visit")["task"].nunique()
     if lacking := int((done < len(cohort.tasks)).sum()):

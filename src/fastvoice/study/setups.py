@@ -3,18 +3,21 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.linear_model import Ridge
 
 from fastvoice.errors import unknown_name
 from fastvoice.models.ensemble import Estimate, TaskEnsemble
 from fastvoice.models.rows import Floats
+from fastvoice.study.cohort import Cohort
 from fastvoice.study.columns import as_names
-from fastvoice.study.design import Design
 from fastvoice.study.folds import Fold, Trial
+from fastvoice.study.retest import Retakes
 
 # The best penalty if the features, in equal parts, explain a quarter of the score's variance.
 RIDGE_PER_FEATURE = 3.0
@@ -34,6 +37,12 @@ class Guess(NamedTuple):
     visits: Floats
 
 
+class FoldResult(NamedTuple):
+    guesses: dict[Variant, Guess]
+    selected_tasks: list[str]
+    changes: pd.Series  # Of the headline, between takes.
+
+
 @dataclass(frozen=True)
 class Plan:
     """The regressors and set-ups that a cohort allows. The first regressor is the headline's."""
@@ -43,8 +52,8 @@ class Plan:
     by_sex: bool
 
     @classmethod
-    def of(cls, design: Design, regressor: BaseEstimator | str | None) -> "Plan":
-        ridge = Ridge(alpha=RIDGE_PER_FEATURE * len(design.features.names))
+    def of(cls, cohort: Cohort, regressor: BaseEstimator | str | None) -> "Plan":
+        ridge = Ridge(alpha=RIDGE_PER_FEATURE * len(cohort.features))
         known = {"network": None, "ridge": ridge}
         if regressor is None or isinstance(regressor, str):
             if (name := regressor or "network") not in known:
@@ -52,7 +61,6 @@ class Plan:
             regressor = known[name]
         else:
             name = type(regressor).__name__
-        cohort = design.cohort
         return cls({name: regressor, "ridge": ridge}, len(cohort.tasks) > 1, len(cohort.sexes) > 1)
 
     @property
@@ -64,7 +72,7 @@ class Plan:
         name, setup, _ = self.headline
         return TaskEnsemble(self.regressors[name], setup).fit(*trial.train.examples(visits))
 
-    def within_fold(self, trial: Trial, fold: Fold) -> tuple[dict[Variant, Guess], list[str]]:
+    def within_fold(self, trial: Trial, retakes: Retakes, fold: Fold) -> FoldResult:
         """Run the three set-ups on all tasks and on the selected ones (Tables 5 to 8)."""
         (X, y), (held_out, _) = trial.train.examples(fold.train), trial.test.examples(fold.test)
         setups = ["pooled", "task"] if self.by_task else ["pooled"]
@@ -73,6 +81,8 @@ class Plan:
         guesses = {}
         for name, regressor in self.regressors.items():
             ensemble = TaskEnsemble(regressor, setups[-1], self.by_task).fit(X, y)
+            if name == self.headline.regressor:
+                changes = retakes.changes(partial(self._predict, ensemble), fold.test)
             for setup in setups:
                 estimate = ensemble.estimate(held_out, setup=setup, all_tasks=True)
                 guesses[Variant(name, setup, "all")] = _guess(estimate)
@@ -86,7 +96,11 @@ class Plan:
                 source = pooled if setup == "pooled" else ensemble
                 estimate = source.estimate(held_out, setup=setup)
                 guesses[Variant(name, setup, "selected")] = _guess(estimate)
-        return guesses, ensemble.selected_tasks_
+        return FoldResult(guesses, ensemble.selected_tasks_, changes)
+
+    def _predict(self, ensemble: TaskEnsemble, X: pd.DataFrame) -> Floats:
+        estimate = ensemble.estimate(X, setup=self.headline.setup)
+        return estimate.per_visit(estimate.offset + estimate.effect)
 
     def across(
         self, trial: Trial, headline: TaskEnsemble, spoken: list[str]

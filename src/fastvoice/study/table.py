@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
-from typing import TypeAlias
+from typing import Self, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -14,12 +14,16 @@ from fastvoice.features.catalogue import catalogue
 from fastvoice.features.method import COLUMN
 from fastvoice.models.conditions import TRANSITIONS, Conditions
 from fastvoice.models.rows import Floats
-from fastvoice.study.columns import FEWEST_OWN_COLUMNS, Sets
+from fastvoice.study.codes import find_code
+from fastvoice.study.columns import Sets, as_names
 from fastvoice.study.methods import row_conditions, table_conditions
 from fastvoice.tables import find_column, numeric_column, read_provenance, read_table
 from fastvoice.tables.headers import header_key
 from fastvoice.tables.reading import standardise
 
+NONE = "none"  # As the column of visits, or among the codes for a missing value.
+_FEWEST_OWN_COLUMNS = 3
+_NEVER_CODED = ("speaker", "task", "path", "date", "status", "message", "flags")
 _VISIT_COLUMNS = ("visit", "session")
 _ROW_COLUMNS = (
     "status",
@@ -47,6 +51,10 @@ class FeatureTable:
         The `settings` and `revisions` that it says it was measured with.
     transitions : Series of ndarray, optional
         Each row's spectrograms in dB, for the CNN. `fastvoice.workflows.load_corpora` adds them.
+    visit : str, optional
+        The column that tells a speaker's visits apart, where the user has named one.
+    has_no_codes : bool
+        Whether the user has said that every number in it is a value.
 
     Examples
     --------
@@ -60,6 +68,8 @@ class FeatureTable:
     name: str = "the table"
     extraction: Conditions = field(default_factory=Conditions)
     transitions: pd.Series | None = None
+    visit: str | None = None
+    has_no_codes: bool = False
 
     @classmethod
     def of(cls, source: "Source", name: str = "the table") -> "FeatureTable":
@@ -73,6 +83,40 @@ class FeatureTable:
             name = Path(source).name
         frame = frame.rename(columns=_respellings(frame.columns))
         return cls(frame, name, table_conditions(frame, provenance))
+
+    def declared(self, visit: str | None, missing: "Codes | None") -> Self:
+        """Take the user's word on the column of visits, and on the codes for a missing value."""
+        table = self
+        if visit is not None:
+            table = replace(table, visit=NONE if visit == NONE else table.find(visit))
+            if visit != NONE and table.visit_names().eq("").all():
+                raise ValueError(f"{table.name} has no value of {visit}, to tell visits apart by")
+        if missing is None:
+            return table
+        codes = as_names([missing] if not isinstance(missing, Iterable) else missing)
+        numbers = pd.to_numeric(pd.Series(codes), errors="coerce").dropna().tolist()
+        coded = self.frame.isin([*numbers, *codes])
+        coded[coded.columns.intersection([*_NEVER_CODED, *_VISIT_COLUMNS, table.visit])] = False
+        frame = self.frame.mask(coded)
+        frame.attrs = self.frame.attrs
+        return replace(table, frame=frame, has_no_codes=NONE in codes)
+
+    def where(self, row: int) -> str:
+        """Point to a row, by its number among the rows of data, its speaker and its recording."""
+        facts = [f"{name} {cell}" for name in ("speaker", "path") if (cell := self.text(name)[row])]
+        return f"row {row + 1} of {self.name}" + (f" ({', '.join(facts)})" if facts else "")
+
+    def refuse_codes(self, columns: pd.DataFrame, *, is_score: bool = False) -> None:
+        """Refuse a number such as -99, which would be fitted as a value."""
+        values = columns.to_numpy(float)
+        has_whole = (values == values.round()).any(axis=0) & (not self.has_no_codes)
+        for name in columns.columns[has_whole]:
+            if (code := find_code(columns[name].to_numpy(float), is_score=is_score)) is not None:
+                raise ValueError(
+                    f"{self.where(columns[name].eq(code).idxmax())}, column {name!r}: {code:.0f} "
+                    f"lies far from the other values. If it stands for no value, add "
+                    f"--missing={code:.0f}; if it is real, correct it or add --missing={NONE}"
+                )
 
     def conditions(self, features: pd.DataFrame, sets: Sets) -> Conditions:
         """Give what measured `features`, and the band. Unlike rows are an error."""
@@ -121,8 +165,11 @@ class FeatureTable:
         return pd.to_datetime(self.text("date").str[:10], format="%Y-%m-%d", errors="coerce")
 
     def visit_names(self) -> pd.Series:
-        """Tell a speaker's visits apart by `visit`, or else `session`, or else the day."""
-        name = next((name for name in _VISIT_COLUMNS if self.text(name).nunique() > 1), "date")
+        """Tell a speaker's visits apart as declared, or by `visit`, `session` or else the day."""
+        if self.visit not in (None, "date"):
+            return self.text(self.visit or NONE)
+        varied = (name for name in _VISIT_COLUMNS if self.text(name).nunique() > 1)
+        name = self.visit or next(varied, "date")
         days = self.dates().dt.strftime("%Y-%m-%d")
         return days.fillna(self.text(name)) if name == "date" else self.text(name)
 
@@ -130,6 +177,7 @@ class FeatureTable:
         return self.text("status") == "failed"
 
 
+Codes: TypeAlias = float | str | Iterable[float | str]
 Source: TypeAlias = FeatureTable | pd.DataFrame | str | PathLike[str]
 
 
@@ -148,7 +196,7 @@ def _respellings(columns: pd.Index) -> dict[str, str]:
         for names in (catalogue(), _ROW_COLUMNS)
     )
     # Another tool's RPDE is not ours.
-    found = others | (measures if len(measures) >= FEWEST_OWN_COLUMNS else {})
+    found = others | (measures if len(measures) >= _FEWEST_OWN_COLUMNS else {})
     return {spelled: name for spelled, name in found.items() if name not in columns}
 
 

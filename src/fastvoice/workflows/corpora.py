@@ -17,17 +17,16 @@ from fastvoice.study.columns import (
     Names,
     Wanted,
     as_wanted,
-    choose_features,
     known_sets,
     sets_holding,
+    unknown_numbers,
 )
-from fastvoice.study.design import check_separate, check_tasks
+from fastvoice.study.design import check_tasks
+from fastvoice.study.identity import check_separate
 from fastvoice.tables import recordings_root
 from fastvoice.workflows.recordings import Extractor, recording_files
 
 PathLike = str | os.PathLike[str]
-# Beside paths to audio, fewer unknown numbers than this are clinical data rather than features.
-_FEWEST_FOREIGN_FEATURES = 10
 
 
 class Corpora(NamedTuple):
@@ -161,9 +160,9 @@ class _Corpus:
             return True
         if wanted is not None and "all" not in wanted:
             return not sets_holding(wanted)
-        foreign = len(choose_features(frame, target).names)
+        # Numbers beside recordings are clinical data. Without them, a study asks what they are.
         at_hand = any(Path(file).is_file() for file in self.files(None)[:100])
-        return foreign >= (_FEWEST_FOREIGN_FEATURES if at_hand else 1)
+        return not at_hand and bool(unknown_numbers(frame, target, known_sets()))
 
     def named(self, folder: str) -> "_Corpus":
         return replace(self, table=replace(self.table, name=f"{folder}/{self.table.name}"))

@@ -23,8 +23,8 @@ from fastvoice.workflows.report.course import course_page
 from fastvoice.workflows.report.study import study_page
 
 RESULTS, REPORT, RECORD = "results.json", "report.html", "job.json"
-PREDICTIONS, CORRELATIONS = "predictions.csv", "correlations.csv"
-_STUDY_FILES = (RESULTS, REPORT, FILE_NAME, PREDICTIONS, CORRELATIONS)
+PREDICTIONS, CORRELATIONS, DIFFERENCES = "predictions.csv", "correlations.csv", "differences.csv"
+_STUDY_FILES = (RESULTS, REPORT, FILE_NAME, PREDICTIONS, CORRELATIONS, DIFFERENCES)
 
 
 def check_study_folder(
@@ -42,7 +42,7 @@ def check_study_folder(
 
 
 def save_study(study: Study, folder: str | os.PathLike[str], *, overwrite: bool = False) -> None:
-    """Write results.json, report.html, model, predictions.csv and, if any, correlations.csv.
+    """Write results.json, report.html, model, predictions.csv, and correlations or differences.csv.
 
     Without `overwrite` they replace only the same study's files, if nobody has edited them.
 
@@ -72,6 +72,8 @@ def write_study(study: Study, folder: Path, overwrite: bool, job: Mapping[str, s
     contents = {REPORT: study_page(study).encode(), PREDICTIONS: _table_bytes(study.predictions)}
     if study.correlations is not None:
         contents[CORRELATIONS] = _table_bytes(study.correlations)
+    if study.differences is not None:
+        contents[DIFFERENCES] = _table_bytes(study.differences)
     if study.model.can_be_saved:
         contents[FILE_NAME] = study.model.to_bytes()
     contents[RESULTS] = results

@@ -15,9 +15,10 @@ from fastvoice.models.file import Model
 from fastvoice.settings import Features, Settings
 from fastvoice.study import FeatureTable, predict_table
 from fastvoice.study.columns import as_wanted, known_sets, sets_holding
-from fastvoice.study.table import listing
+from fastvoice.study.table import Codes, listing
 from fastvoice.tables import recordings_root
 from fastvoice.workflows.recordings import Extractor, recording_files
+from fastvoice.workflows.voice_check import VoiceCheck, without_other_sounds
 
 
 def predict(
@@ -25,6 +26,8 @@ def predict(
     inputs: Inputs,
     *,
     task: str | None = None,
+    visit: str | None = None,
+    missing: Codes | None = None,
     features: Features = None,
     pattern: str | None = None,
     jobs: int | None = None,
@@ -38,9 +41,14 @@ def predict(
         A model, its file, or the folder of its study.
     inputs : path, DataFrame, or several
         One table of features; or recordings as `extract_corpus` takes them, which are measured
-        with the model's own settings.
+        with the model's own settings, and get no prediction if they are noise or music.
     task : str, optional
         The task of the recordings that name none.
+    visit : str, optional
+        The column that tells a speaker's visits apart; by default `visit`, `session` or `date`.
+        "none" averages all of a speaker's rows.
+    missing : float, str or several, optional
+        The codes that stand for no value in a table, such as -99.
     features : FeatureSet subclass or several, optional
         Sets of your own that a saved model reads, since its file holds only their names.
     pattern : str, optional
@@ -76,11 +84,11 @@ def predict(
         table = tables[0]
     else:
         measured = extractor.frame(named, _extraction(model, features), pattern=pattern)
-        table = FeatureTable.of(measured, "the input")
-    if not model.features:
+        table = FeatureTable.of(without_other_sounds(measured), "the input")
+    if model.is_cnn:
         root = recordings_root(listed[0] if tables else measured)
         table = extractor.with_transitions(table, recording_files(table, root))
-    return predict_table(model, table, task=task)
+    return predict_table(model, table, task=task, visit=visit, missing=missing)
 
 
 def _is_table(path: str) -> bool:
@@ -105,7 +113,9 @@ def _extraction(model: Model, features: Features) -> Conditions:
         )
     needed = [sets[name] for name in conditions.revisions if name in sets]
     needed = needed or sets_holding(model.features)
-    like = replace(conditions, settings=conditions.settings or Settings()).with_sets(needed)
+    like = replace(conditions, settings=conditions.settings or Settings()).with_sets(
+        [*needed, VoiceCheck]
+    )
     assert like.settings
     model.check_revisions(Conditions(revisions=like.current_revisions()), "in this release")
     measured = catalogue(like.settings.features)

@@ -17,9 +17,11 @@ def classify(
     test: shared.Test = None,
     features: shared.Features = None,
     tasks: shared.Tasks = None,
+    visit: shared.Visit = None,
+    missing: shared.Missing = None,
     positive: Annotated[
         str | None,
-        option("Classes", "LABEL", "The positive class; else the one unlike HC or 0."),
+        option("Classes", "LABEL", "The positive class; else the one like PD, or unlike HC or 0."),
     ] = None,
     classes: Annotated[
         str | None, option("Classes", "LABELS", "The only labels to use, such as HC,PD.")
@@ -27,6 +29,10 @@ def classify(
     cuts: Annotated[
         str | None,
         option("Classes", "N,N|tertiles", "Cut a score: 0,1 gives 0, 1 and above 1."),
+    ] = None,
+    controls: Annotated[
+        str | None,
+        option("Classes", "COLUMN=LABEL", "With --cuts, unscored speakers for the first stage."),
     ] = None,
     cnn: Annotated[
         bool,
@@ -44,6 +50,7 @@ def classify(
     permutations: shared.Permutations = 0,
     seed: shared.Seed = 0,
     confounds: shared.Confounds = True,
+    suspects: shared.Suspects = None,
 ) -> None:
     """Tell classes of speakers apart by voice, validated on held-out ones, and save the model."""
     from fastvoice import study
@@ -88,9 +95,13 @@ def classify(
             positive=positive,
             classes=classes,
             cuts=cuts,
+            controls=controls,
             cnn=TransitionCNN(trials=cnn_trials, random_state=seed) if cnn else None,
+            visit=visit,
+            missing=missing,
             validation=validation,
             confounds=confounds,
+            suspects=suspects,
             progress=steps.folds,
         )
     write_study(outcome, output, overwrite, job)

@@ -5,8 +5,9 @@ from typing import Annotated
 import typer
 
 from fastvoice.cli.options import Jobs, TableOutput
-from fastvoice.cli.study_options import Overwrite
+from fastvoice.cli.study_options import Missing, Overwrite, Visit
 from fastvoice.cli.study_progress import showing_steps
+from fastvoice.cli.study_terminal import readable
 
 
 def predict(
@@ -28,23 +29,35 @@ def predict(
         str | None,
         typer.Option(metavar="TEXT", help="Read columns from the paths: '{speaker}/{task}.wav'."),
     ] = None,
+    visit: Visit = None,
+    missing: Missing = None,
     overwrite: Overwrite = False,
     jobs: Jobs = None,
 ) -> None:
-    """Apply a study's model to new speakers. Given dates, also plot each one's course."""
+    """Apply a study's model to new speakers. Given visits, also plot each one's course."""
     from fastvoice import workflows
     from fastvoice.models import Model
     from fastvoice.tables.writing import print_table
     from fastvoice.workflows.output import PredictionFiles
 
     output = None if output == Path("-") else output
-    loaded, options = Model.load(model), {"task": task, "pattern": pattern}
+    loaded = Model.load(model)
+    options = {"task": task, "pattern": pattern, "visit": visit, "missing": missing}
     files = PredictionFiles(output, model, inputs, options, overwrite) if output else None
     with showing_steps() as steps:
         predictions = workflows.predict(
-            loaded, inputs, task=task, pattern=pattern, jobs=jobs, progress=steps.recordings
+            loaded,
+            inputs,
+            task=task,
+            visit=visit,
+            missing=missing,
+            pattern=pattern,
+            jobs=jobs,
+            progress=steps.recordings,
         )
-    if not files:
+    if not files and sys.stdout.isatty():
+        typer.echo(readable(predictions))
+    elif not files:
         print_table(predictions, sys.stdout.buffer)
     elif page := files.write(loaded, predictions):
         typer.echo(f"Each speaker's course: {page}", err=True)
@@ -53,3 +66,5 @@ def predict(
     failed = int((predictions["status"] == "failed").sum())
     typer.echo(f"In validation: {loaded.verdict}", err=True)
     typer.echo(f"{len(predictions) - failed} prediction(s), {failed} failed", err=True)
+    if failed == len(predictions):
+        raise typer.Exit(1)

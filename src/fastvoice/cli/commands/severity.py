@@ -17,6 +17,8 @@ def severity(
     test: shared.Test = None,
     features: shared.Features = None,
     tasks: shared.Tasks = None,
+    visit: shared.Visit = None,
+    missing: shared.Missing = None,
     connected: Annotated[
         str | None,
         option("Data", "NAMES", "With --test, the tasks that are texts or monologues."),
@@ -31,6 +33,7 @@ def severity(
     permutations: shared.Permutations = 0,
     seed: shared.Seed = 0,
     confounds: shared.Confounds = True,
+    suspects: shared.Suspects = None,
 ) -> None:
     """Estimate a score from the voice, validated on held-out speakers, and save the model."""
     from fastvoice import study
@@ -65,8 +68,11 @@ def severity(
             tasks=tasks,
             connected=connected,
             regressor=regressor,
+            visit=visit,
+            missing=missing,
             validation=validation,
             confounds=confounds,
+            suspects=suspects,
             progress=steps.folds,
         )
     write_study(outcome, output, overwrite, job)

@@ -83,22 +83,39 @@ def roc_curves(curves: dict[str, Sequence[Sequence[float]]]) -> Figure:
     return figure
 
 
-def courses(rows: pd.DataFrame, columns: Sequence[str], label: str) -> Figure:
-    """Plot each speaker's predictions by date, with their range where they have one."""
-    groups = rows.assign(date=pd.to_datetime(rows["date"])).groupby("speaker", sort=False)
+def courses(
+    rows: pd.DataFrame, when: str, columns: Sequence[str], label: str, retest: float | None
+) -> Figure:
+    """Plot each speaker's predictions by date or by visit, and what a second take might change."""
+    groups = rows.assign(time=_times(rows[when], when)).groupby("speaker", sort=False)
     figure, panels = _panels(len(groups), (3.4, 2.3))
-    values = rows.filter([*columns, "low", "high"]).to_numpy(float)
-    margin = 0.05 * np.ptp(values) or 1
     for axes, (speaker, unsorted) in zip(panels, groups, strict=True):
-        visits = unsorted.sort_values("date")
+        visits = unsorted.sort_values("time")
         for column, colour in zip(columns, _COLOURS, strict=False):
-            axes.plot(visits["date"], visits[column], "o-", color=colour, label=_plain(column))
+            axes.plot(visits["time"], visits[column], "o-", color=colour, label=_plain(column))
+            if retest:
+                first = visits[column].iloc[0]
+                axes.axhspan(first - retest, first + retest, color="#7a8594", alpha=0.2, lw=0)
         if "low" in visits:
-            axes.fill_between(visits["date"], visits["low"], visits["high"], alpha=0.15)
-        locator = AutoDateLocator(minticks=2, maxticks=6)
-        axes.xaxis.set(major_locator=locator, major_formatter=ConciseDateFormatter(locator))
-        axes.set_ylim(values.min() - margin, values.max() + margin)
-        _label(axes, speaker, "", label)
+            axes.vlines(visits["time"], visits["low"], visits["high"], _COLOURS[0], lw=1)
+        if when == "date":
+            locator = AutoDateLocator(minticks=2, maxticks=6)
+            axes.xaxis.set(major_locator=locator, major_formatter=ConciseDateFormatter(locator))
+        else:
+            ticks = visits.iloc[:: ceil(len(visits) / 6)]
+            axes.set_xticks(ticks["time"], map(_plain, ticks[when]))
+        _label(axes, speaker, "" if when == "date" else when, label)
+    lows, highs = zip(*(axes.get_ylim() for axes in panels), strict=True)
+    for axes in panels:
+        axes.set_ylim(min(lows), max(highs))
     if len(columns) > 1:
         panels[0].legend(fontsize=8)
     return figure
+
+
+def _times(cells: pd.Series, when: str) -> pd.Series:
+    """Place visits by their dates or numbers, or else in the order in which they are listed."""
+    if when == "date":
+        return pd.to_datetime(cells)
+    numbers = pd.to_numeric(cells, errors="coerce")
+    return numbers if numbers.notna().all() else pd.Series(pd.factorize(cells)[0], cells.index)

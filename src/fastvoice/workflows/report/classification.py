@@ -3,9 +3,19 @@
 from collections.abc import Iterator
 
 from fastvoice.study import Study
-from fastvoice.study.outcome import Figures, Results, Section
+from fastvoice.study.outcome import DifferenceSummary, Figures, Results, Section
 from fastvoice.workflows.report import charts
-from fastvoice.workflows.report.page import Html, figure_of, number, picture, small, table, tag
+from fastvoice.workflows.report.page import (
+    UNDEFINED,
+    Html,
+    figure_of,
+    folded,
+    number,
+    picture,
+    small,
+    table,
+    tag,
+)
 
 _TWO_CLASSES = {
     "auc": "AUC",
@@ -14,6 +24,7 @@ _TWO_CLASSES = {
     "specificity": "specificity",
 }
 _MORE_CLASSES = {"auc": "mean AUC", "accuracy": "accuracy", "uar": "UAR", "kappa": "kappa"}
+_STRONGEST = 10
 
 
 def classification_sections(study: Study) -> Iterator[Html]:
@@ -27,6 +38,46 @@ def classification_sections(study: Study) -> Iterator[Html]:
     chosen = ", ".join(f"{name} = {value:.3g}" for name, value in results["parameters"].items())
     if chosen:
         yield small(f"The saved model has {chosen}, chosen among its training speakers.")
+    yield from _differences(results["differences"])
+
+
+def _differences(summary: DifferenceSummary) -> Iterator[Html]:
+    adjusted = summary["adjusted_discoveries"]
+    yield tag("h2", "Differences between the classes")
+    yield tag(
+        "p",
+        f"Of {summary['tests']} comparisons over speakers, {summary['significant']} have p < 0.05, "
+        f"where chance alone gives about {summary['tests'] / 20:.0f}. At a false discovery rate of "
+        f"5%, {summary['discoveries']} remain",
+        "." if adjusted is None else f", and {adjusted} given sex and age.",
+    )
+
+    def effect(row: Figures, prefix: str) -> list[object]:
+        value, low, high = (row[f"{prefix}effect{end}"] for end in ("", "_low", "_high"))
+        if value is None or row[f"{prefix}q"] is None:
+            return [UNDEFINED, UNDEFINED]
+        figures = {"effect": value, "effect_interval": [low, high]}
+        return [figure_of(figures, "effect"), f"{row[f'{prefix}q']:.2g}"]
+
+    header = ["feature", "task", "medians", "effect", "q"]
+    header += [] if adjusted is None else ["given sex and age", "q"]
+    rows = [
+        [
+            row["feature"],
+            row["task"],
+            f"{row['group']} {row['median']:.3g}, {row['reference']} {row['reference_median']:.3g}",
+            *effect(row, ""),
+            *([] if adjusted is None else effect(row, "adjusted_")),
+        ]
+        for row in summary["strongest"]
+    ]
+    yield table(header, rows[:_STRONGEST])
+    if rows[_STRONGEST:]:
+        yield folded("The next strongest", table(header, rows[_STRONGEST:]))
+    yield small(
+        "The effect is Cliff's delta, from -1 to 1, and q is the false discovery rate. The "
+        "strongest are shown, so they look better than they are. differences.csv has them all."
+    )
 
 
 def _name(setup: Figures) -> str:
@@ -52,7 +103,7 @@ def _section(results: Results, sides: dict[str, Section]) -> Iterator[Html]:
     ]
     headline = len(rows) - 1
     if alone := section["sex_and_age_alone"]:
-        rows.append(["sex and age alone", *cells(alone), *[""] * len(shown) * paired])
+        rows.append([f"{alone['known']} alone", *cells(alone), *[""] * len(shown) * paired])
     yield table(["per speaker", *header], rows, headline)
     positive = f"The positive class is {results['positive']}. " if results["positive"] else ""
     yield small(

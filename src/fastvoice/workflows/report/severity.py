@@ -75,7 +75,7 @@ def _predictions(study: Study, key: str, section: Section) -> Iterator[Html]:
     lines = [[*_name(setup), *cells(setup["per_speaker"])] for setup in setups]
     lines.append(["baseline", "training mean", "", *mean])
     if alone := section["sex_and_age_alone"]:
-        lines.append(["no voice", "sex and age alone", "", *cells(alone)])
+        lines.append(["no voice", f"{alone['known']} alone", "", *cells(alone)])
     yield tag("h3", "Per speaker")
     yield table(header, lines, first)
     yield small(
@@ -83,9 +83,6 @@ def _predictions(study: Study, key: str, section: Section) -> Iterator[Html]:
         "it. Correlations leave out each model's training mean, and a model per sex has to beat "
         "the mean of each sex."
     )
-    if "spearman_beyond_sex_and_age" in headline:
-        beyond = figure_of(headline, "spearman_beyond_sex_and_age")
-        yield tag("p", "With sex and age removed, the headline's Spearman is ", beyond, ".")
     per_row = ([*_name(setup), *cells(setup["per_utterance"])] for setup in setups)
     yield folded("Per utterance", table(header, per_row, first))
     per_sex = [[sex, *_name(s), *cells(one)] for s in setups for sex, one in s["per_sex"].items()]

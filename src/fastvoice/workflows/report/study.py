@@ -1,8 +1,11 @@
 """The report of a study: its verdict and confounds first, then its tables and plots."""
 
+from collections.abc import Iterator
+
 from fastvoice.study import Study
 from fastvoice.study.confounds import describe_confound
 from fastvoice.study.outcome import ConfoundCheck, Figures, Results
+from fastvoice.study.verdict import is_trusted
 from fastvoice.workflows.report.classification import classification_sections
 from fastvoice.workflows.report.page import (
     Html,
@@ -33,25 +36,29 @@ _TILES = {
 def study_page(study: Study) -> str:
     results = study.results
     is_severity, headline = results["study"] == "severity", results["headline"]
-    trusted = headline["beats_baseline"] and not results["confounds"]
+    kind = "Estimating" if is_severity else "Classifying"
+    title = f"{kind} {results['target']} from the voice"
     claim, _, rest = results["verdict"].partition(". ")
     simulated = "These voices are simulated. The figures say nothing about real patients."
     return page(
-        f"{'Simulated: ' * results['simulated']}{'Estimating' if is_severity else 'Classifying'} "
-        f"{results['target']} from the voice",
+        f"Simulated: {title}" if results["simulated"] else title,
         tag(
             "div",
             tag("strong", f"{claim}."),
             tag("p", rest),
-            style=f"box verdict{' good' * trusted}",
+            style="box verdict good" if is_trusted(results) else "box verdict",
         ),
         tag("p", simulated, style="box warning") if results["simulated"] else None,
         _findings(results),
         _tiles(headline),
         _validation(headline),
         *(severity_sections if is_severity else classification_sections)(study),
+        *_parts(results, "task", results["per_task"]),
+        *_parts(results, "set", results["per_set"] if is_severity else {}),  # Else shown above.
         _confound_checks(results["confound_checks"]),
         _data(results),
+        tag("h2", "Methods"),
+        tag("p", results["methods"], style="box"),
     )
 
 
@@ -81,13 +88,37 @@ def _tiles(headline: Figures) -> Html:
 def _validation(headline: Figures) -> Html:
     text = (
         f"Validation: {headline['validation']}. No speaker is ever on both sides, and the headline "
-        "set-up was fixed in advance. Ranges are 95% intervals from resampling speakers."
+        "set-up was fixed in advance. Ranges are 95% intervals over speakers."
     )
     if test := headline["permutation"]:
         text += (
             f" A permutation test with {test['permutations']} shuffles gives p = {test['p']:.3g}."
         )
     return tag("p", text)
+
+
+def _parts(results: Results, part: str, figures: dict[str, Figures]) -> Iterator[Html]:
+    """Show the result of each task alone, or of each set."""
+    if not figures:
+        return
+    names = ("spearman", "rmse", "rmse_gain") if results["study"] == "severity" else ("auc", "uar")
+    titles = _TILES | {"rmse_gain": "gain in RMSE"}
+    header = [part, "speakers", *(titles[name] for name in names), "beats the baseline"]
+    rows = (
+        [
+            label,
+            one["speakers"],
+            *(figure_of(one, name) for name in names),
+            "yes" if one["beats_baseline"] else "no",
+        ]
+        for label, one in figures.items()
+    )
+    yield tag("h2", f"Each {part} alone")
+    yield table(header, rows)
+    yield small(
+        "Each row is a study of its own, and the intervals are not corrected for their number: "
+        "quoting the best overstates it."
+    )
 
 
 def _confound_checks(checks: list[ConfoundCheck] | None) -> Html | None:
