@@ -1,9 +1,11 @@
-"""The studies' figures: python -m bench.study_results [demo] [tables] [audio] [--cache DIR]
+"""The studies' figures: python -m bench.study_results [PART...] [--write] [--cache DIR]
 
-It prints the tables of docs/study-results.md. The cache keeps openSMILE's values between runs.
+It prints the tables of docs/study-results.md that depend on the measures, and with --write puts
+them there. The parts are demo, pvqd, tables, audio and cnn. The cache keeps openSMILE's values.
 """
 
 import argparse
+import re
 import tempfile
 from pathlib import Path
 
@@ -11,17 +13,31 @@ import pandas as pd
 
 from bench import corpora, peers
 from bench.tables import markdown
+from fastvoice.models import TransitionCNN
 from fastvoice.study import FeatureTable, Validation, classify, severity
 from fastvoice.study.classification import PAPER_SETS
 from fastvoice.workflows import load_corpora
 from fastvoice.workflows.demo import run_demo
 
-ITALIAN, PHONE = (corpora.DATA / name / "manifest.csv" for name in ("italian", "phone"))
+PAGE = Path(__file__).parents[1] / "docs" / "study-results.md"
+ITALIAN, PHONE, PVQD = (
+    corpora.DATA / name / "manifest.csv" for name in ("italian", "phone", "pvqd")
+)
 EXPERIMENTS = {
     "Italian /a/": (ITALIAN, None, "vowel_a"),
     "Italian read phrases": (ITALIAN, None, "read_phrases"),
     "telephone /a/": (PHONE, None, "vowel_a"),
     "Italian to telephone /a/": (ITALIAN, PHONE, "vowel_a"),
+}
+FEATURES = {
+    "sakar2013": "jitter*,shimmer*,AC,NTH,HTN,*pitch,*_period,frac_*,degree_*",
+    "telemonitoring": "Jitter*,Shimmer*,NHR,HNR,RPDE,DFA,PPE",
+    "hlavnicka2017": "read_*,mono_*",
+}
+OUR_SETS = {
+    "the 2017 paper's three": "voicing,nonlinear",
+    "voice report": "voice_report",
+    "all sets": "all",
 }
 SCORES = [
     ("sakar2013", "updrs"),
@@ -45,7 +61,9 @@ def confounds(results):
 
 
 def severity_row(name, target):
-    results = severity(corpora.DATA / "tables" / f"{name}.csv", target).results
+    results = severity(
+        corpora.DATA / "tables" / f"{name}.csv", target, features=FEATURES[name]
+    ).results
     headline, within = results["headline"], results["within"]
     twin = ("ridge", headline["setup"], headline["tasks"])
     ridge = next(s for s in within["setups"] if (s["regressor"], s["setup"], s["tasks"]) == twin)
@@ -62,10 +80,16 @@ def severity_row(name, target):
 
 def public_tables(_):
     yield [severity_row(*score) for score in SCORES]
-    results = classify(corpora.DATA / "tables/sakar2013.csv", "updrs", cuts="tertiles").results
+    results = classify(
+        corpora.DATA / "tables/sakar2013.csv",
+        "updrs",
+        cuts="tertiles",
+        features=FEATURES["sakar2013"],
+    ).results
     headline = results["headline"]
     yield [
-        {title: ranged(headline, title.lower()) for title in ("AUC", "accuracy", "UAR", "kappa")}
+        {"staging": "sakar2013"}
+        | {title: ranged(headline, title.lower()) for title in ("AUC", "accuracy", "UAR", "kappa")}
     ]
     yield [
         {"actual UPDRS": actual}
@@ -79,11 +103,57 @@ def egemaps(manifest, task, band, cache):
     rate = round(2 * band[1]) if band else 16_000
     path = cache / f"egemaps-{manifest.parent.name}-{task}-{rate}.csv"
     if not path.exists():
-        rows = pd.read_csv(manifest).query("task == @task").reset_index(drop=True)
+        rows = pd.read_csv(manifest)
+        rows = rows[rows["task"] == task].reset_index(drop=True) if task else rows
         audio = (corpora.load(manifest.parent / file, rate) for file in rows["path"])
         values = pd.DataFrame([peers.opensmile_egemaps(x, rate).to_dict() for x in audio])
         pd.concat([rows, values.add_prefix("smile_")], axis=1).to_csv(path, index=False)
     return FeatureTable.of(path)
+
+
+def dysphonia(cache):
+    """Estimate PVQD's grade from our features and from openSMILE's, in the same folds."""
+    ours = load_corpora(PVQD, "grade", features="all").table
+    studies = {name: severity(ours, "grade", features=sets) for name, sets in OUR_SETS.items()}
+    smile = egemaps(PVQD, None, None, cache)
+    studies["openSMILE's eGeMAPS"] = severity(smile, "grade", features="smile_*", confounds=False)
+    # Folds depend only on the seed, and on the speakers and their order.
+    assert len({tuple(study.predictions["speaker"]) for study in studies.values()}) == 1
+    rows = []
+    for name, study in studies.items():
+        headline, tasks = study.results["headline"], study.results["per_task"]
+        rows.append(
+            {
+                "PVQD features": name,
+                "Spearman": ranged(headline, "spearman"),
+                "RMSE (baseline)": f"{headline['rmse']:.2f} ({headline['baseline_rmse']:.2f})",
+                **{
+                    f"{task} alone": ranged(tasks[task], "spearman") for task in ("vowel", "speech")
+                },
+            }
+        )
+    yield rows
+    checks = [check for check in studies["all sets"].results["confound_checks"] if "p" in check]
+    yield [
+        {
+            "PVQD suspect": f"`{check['name']}`",
+            "Spearman alone": ranged(check, "spearman"),
+            "p (Holm)": f"{check['p_holm']:.2g}",
+        }
+        for check in sorted(checks, key=lambda check: check["p"])
+        if check["status"] == "found" or check["name"] == "site"
+    ]
+
+
+def cnn(_):
+    options = {"features": PAPER_SETS, "tasks": "read_phrases"}
+    table = load_corpora(ITALIAN, "label", transitions=True, **options).table
+    results = classify(table, "label", cnn=TransitionCNN(trials=4), **options).results
+    svm, network = results["within"]["setups"][-2:]
+    figures = {"CNN": network, "SVM on the paper's three sets": svm}
+    figures |= {f"`{c['name']}` alone": c for c in results["confounds"] if c["auc"] > 0.9}
+    figures["sex and age alone"] = results["within"]["sex_and_age_alone"]
+    yield [{"predictor": name, "AUC": ranged(one, "auc")} for name, one in figures.items()]
 
 
 def recordings(cache):
@@ -122,7 +192,7 @@ def recordings(cache):
             )
             by_set[title] = {s["features"]: f"{s['auc']:.2f}" for s in every[side]["setups"][:-1]}
         if not test:
-            alone = {c["name"]: f"{c['auc']:.2f}" for c in every["confound_checks"] if "auc" in c}
+            alone = {c["name"]: f"{c['auc']:.2f}" for c in every["confounds"]}
             by_set[name] |= {f"*{suspect} alone*": auc for suspect, auc in alone.items()}
     yield rows
     yield pd.DataFrame(by_set).fillna("").rename_axis("AUC of").reset_index()
@@ -137,11 +207,27 @@ def demo(_):
     ]
 
 
+def write(table):
+    """Put a table in place of the page's table whose first heading is the same."""
+    start = re.escape("|".join(table.split("|")[:2]))
+    page = PAGE.read_text(encoding="utf-8")
+    page, found = re.subn(rf"(?<=\n\n){start}\|.*(\n\|.*)*", lambda _: table, page)
+    assert found == 1, table
+    PAGE.write_text(page, encoding="utf-8")
+
+
 def main():
-    parts = {"demo": demo, "tables": public_tables, "audio": recordings}
+    parts = {
+        "demo": demo,
+        "pvqd": dysphonia,
+        "tables": public_tables,
+        "audio": recordings,
+        "cnn": cnn,
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts))
     parser.add_argument("--cache", type=Path)
+    parser.add_argument("--write", action="store_true")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         cache = arguments.cache or Path(scratch)
@@ -149,6 +235,8 @@ def main():
         for part in arguments.parts:
             for table in parts[part](cache):
                 print(markdown(pd.DataFrame(table)), end="\n\n", flush=True)
+                if arguments.write:
+                    write(markdown(pd.DataFrame(table)))
 
 
 if __name__ == "__main__":
