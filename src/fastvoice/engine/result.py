@@ -125,7 +125,9 @@ class Result(Mapping[str, float]):
         for name, reason in self.reasons.items():
             if columns[name].role != "recording":
                 by_reason.setdefault(reason.partition(" (")[0], []).append(name)
-        return "; ".join(
-            f"{names[0]}{f' (and {len(names) - 1} more)' if names[1:] else ''} {reason}"
-            for reason, names in by_reason.items()
-        )
+        if not by_reason:
+            return ""
+        reason, names = max(by_reason.items(), key=lambda item: len(item[1]))
+        text = f"{names[0]}{f' (and {len(names) - 1} more)' if names[1:] else ''} {reason}"
+        others = sum(map(len, by_reason.values())) - len(names)
+        return f"{text}; {others} more undefined for other reasons" if others else text

@@ -1,3 +1,4 @@
+import io
 import sys
 import time
 from contextlib import closing, nullcontext
@@ -111,8 +112,11 @@ def extract(
         typer.echo(f"Not audio, so left out: {skipped}", err=True)
     for notice in run.notices:
         typer.echo(f"Warning: {notice}", err=True)
-    printer = nullcontext() if output else rows_writer(sys.stdout.buffer, ".csv", run.layout)
-    is_hidden = quiet or (output is None and sys.stdout.isatty())
+    # A terminal gets its rows laid out at the end, but those of a live pipe as they come.
+    held = io.BytesIO() if not output and sys.stdout.isatty() and "-" not in inputs else None
+    file = held or sys.stdout.buffer
+    printer = nullcontext() if output else rows_writer(file, ".csv", run.layout)
+    is_hidden = quiet or (output is None and sys.stdout.isatty() and not held)
     try:
         with printer as write, closing(Bar()) as bar, closing(run.results()) as results:
             for done in results:
@@ -126,6 +130,11 @@ def extract(
         elif output:
             typer.echo("Interrupted; run the same command to resume.", err=True)
         raise typer.Exit(130) from None
+    finally:
+        if held and run.counts.rows:
+            from fastvoice.cli.terminal import measured_rows
+
+            typer.echo(measured_rows(held.getvalue()))
     report_counts(run.counts, time.perf_counter() - began)
     if run.counts.failed and run.counts.failed == run.counts.total:
         raise typer.Exit(1)

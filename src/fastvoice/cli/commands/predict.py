@@ -7,7 +7,7 @@ import typer
 from fastvoice.cli.options import Jobs, TableOutput
 from fastvoice.cli.study_options import Missing, Overwrite, Visit
 from fastvoice.cli.study_progress import showing_steps
-from fastvoice.cli.study_terminal import readable
+from fastvoice.cli.terminal import aligned
 
 
 def predict(
@@ -56,7 +56,7 @@ def predict(
             progress=steps.recordings,
         )
     if not files and sys.stdout.isatty():
-        typer.echo(readable(predictions))
+        typer.echo(aligned(predictions))
     elif not files:
         print_table(predictions, sys.stdout.buffer)
     elif page := files.write(loaded, predictions):
