@@ -16,11 +16,12 @@ from parselmouth import Sound
 from scipy.stats import spearmanr
 
 import fastvoice as fv
-from bench import corpora, peers
+from bench import corpora
 from fastvoice import simulate
 from fastvoice.dsp.spectral.formants import LENGTH, formant_analyser
 from fastvoice.dsp.spectral.spectra import widest_within
 from fastvoice.engine.extraction import measure
+from fastvoice.workflows.benchmark.peers import others
 
 RATE = 16_000
 CHANNELS = {
@@ -161,8 +162,8 @@ def disvoice():
             soundfile.write(copy, corpora.load(path), RATE, "PCM_16")
             row = fv.extract(copy, features="articulation,prosody")
             found.append([row[name] for name in (*NAMES[:122], *PROSODY)])
-            sets = peers.disvoice(copy, ("articulation", "prosody"))
-            theirs.append([*sets["articulation"].iloc[:122], *sets["prosody"][[*PROSODY.values()]]])
+            peer = others.disvoice(copy, ("articulation", "prosody"))
+            theirs.append([*list(peer.values())[:122], *(peer[name] for name in PROSODY.values())])
     rho = dict(zip((*NAMES[:122], *PROSODY), rank_correlations(found, theirs), strict=True))
     families = (r"bark", r"mfcc\d+_mean", r"mfcc\d+_delta", "^f1_hz", "^f2_hz", *PROSODY)
     for family in families:

@@ -33,7 +33,7 @@ RATE = 16_000
 SEVEN = "--features", "voicing,nonlinear,voice_report,phonation,articulation,prosody,timing"
 COMMAND = """
 import atexit, time
-from bench.machine import peak_mb
+from fastvoice.workflows.benchmark.machine import peak_mb
 from fastvoice.cli.app import main
 atexit.register(lambda: print(peak_mb(), time.process_time()))
 main()

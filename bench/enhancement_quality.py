@@ -13,8 +13,9 @@ from pesq import pesq
 from pystoi import stoi
 
 import fastvoice as fv
-from bench import corpora, peers
+from bench import corpora
 from bench.tables import markdown
+from fastvoice.workflows.benchmark.peers import others
 
 RATE = 16_000
 LEAD = RATE // 2
@@ -23,7 +24,7 @@ SNRS_DB = (0, 5, 10, 15)
 TOOLS = {
     "fastvoice": fv.enhance,
     'fastvoice, noise="first"': lambda x, rate: fv.enhance(x, rate, noise="first"),
-    "logmmse": peers.logmmse,
+    "logmmse": others.logmmse,
 }
 
 

@@ -11,12 +11,13 @@ from pathlib import Path
 
 import pandas as pd
 
-from bench import corpora, peers
+from bench import corpora
 from bench.tables import markdown
 from fastvoice.models import TransitionCNN
 from fastvoice.study import FeatureTable, Validation, classify, severity
 from fastvoice.study.classification import PAPER_SETS
 from fastvoice.workflows import load_corpora
+from fastvoice.workflows.benchmark.peers import others
 from fastvoice.workflows.demo import run_demo
 
 PAGE = Path(__file__).parents[1] / "docs" / "study-results.md"
@@ -106,7 +107,7 @@ def egemaps(manifest, task, band, cache):
         rows = pd.read_csv(manifest)
         rows = rows[rows["task"] == task].reset_index(drop=True) if task else rows
         audio = (corpora.load(manifest.parent / file, rate) for file in rows["path"])
-        values = pd.DataFrame([peers.opensmile_egemaps(x, rate).to_dict() for x in audio])
+        values = pd.DataFrame([others.egemaps(x, rate) for x in audio])
         pd.concat([rows, values.add_prefix("smile_")], axis=1).to_csv(path, index=False)
     return FeatureTable.of(path)
 

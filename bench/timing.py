@@ -7,6 +7,7 @@ import contextlib
 import io
 import itertools
 import tempfile
+import time
 import warnings
 from functools import cache, partial
 from pathlib import Path
@@ -19,12 +20,12 @@ import typer
 
 import fastvoice as fv
 from bench import corpora
-from bench.clips import Clip
-from bench.jobs import JOBS, OURS
-from bench.machine import best_time, one_core
 from bench.tables import markdown
 from fastvoice import simulate
 from fastvoice.cli.app import build_app
+from fastvoice.workflows.benchmark.clips import Clip
+from fastvoice.workflows.benchmark.jobs import JOBS, OURS
+from fastvoice.workflows.benchmark.machine import one_core
 
 # The first value of each axis holds while another varies.
 AXES = {
@@ -51,6 +52,20 @@ def _minute(signal):
     return samples[np.argmax(np.abs(samples) > 0.2 * np.abs(samples).max()) :]
 
 
+def best_time(run):
+    """Repeat `run` for about `_BUDGET_S`, and give its least CPU time."""
+    times = []
+    while sum(times) < _BUDGET_S:
+        began = time.process_time()
+        run()
+        times.append(time.process_time() - began)
+    return min(times)
+
+
+def on_clip(tool, clip):
+    return partial(tool.run, *tool.arguments(clip))
+
+
 class Cells:
     def __init__(self, scratch):
         self._scratch = Path(scratch)
@@ -64,9 +79,10 @@ class Cells:
         run, files = self._runner(JOBS[job], interface, clip)
         if seconds < AXES["seconds"][-1]:
             run()
-        ours = 1000 * best_time(run, _BUDGET_S)[0] / files / seconds
+        ours = 1000 * best_time(run) / files / seconds
         # No peer takes live audio.
-        names = [] if interface == "10 ms pushes" else JOBS[job].tools.keys() - {OURS}
+        peers = [] if interface == "10 ms pushes" else JOBS[job].tools.items()
+        names = [name for name, tool in peers if name != OURS and not tool.is_program]
         times = [
             (self._peer_ms(job, name, min(seconds, _PEER_LONGEST_S), *kind), name) for name in names
         ]
@@ -79,19 +95,19 @@ class Cells:
 
     def _time_peer(self, job, name, seconds, rate, suffix, signal):
         suffix = "wav" if suffix in _UNREADABLE.get(name, ()) else suffix
-        run = partial(JOBS[job].tools[name].run, self._clip(seconds, rate, suffix, signal))
+        run = on_clip(JOBS[job].tools[name], self._clip(seconds, rate, suffix, signal))
         try:
             if seconds < _PEER_LONGEST_S:
                 run()
-            return 1000 * best_time(run, _BUDGET_S)[0] / seconds
+            return 1000 * best_time(run) / seconds
         except Exception:  # It is not installed, or cannot do this input.
             return np.nan
 
     def _runner(self, job, interface, clip):
-        if job.options is None or "pushes" in interface:
+        if "pushes" in interface:
             _ = clip.samples
         if interface == "function":
-            return partial(job.tools[OURS].run, clip), 1
+            return on_clip(job.tools[OURS], clip), 1
         if "pushes" in interface:
             size = clip.rate // (100 if interface == "10 ms pushes" else 1)
             return partial(_stream, clip, size, job.options), 1
@@ -145,7 +161,7 @@ def main(
     output: Annotated[Path | None, typer.Option("--output", "-o", help="A CSV file.")] = None,
 ):
     warnings.simplefilter("ignore")
-    jobs = job or [name for name in JOBS if JOBS[name].longest_s == np.inf]
+    jobs = job or [name for name in JOBS if JOBS[name].tools[OURS].takes != "series"]
     rows = []
     with tempfile.TemporaryDirectory() as scratch, one_core():
         timer = Cells(scratch)

@@ -13,8 +13,9 @@ import soundfile
 import soxr
 
 import fastvoice as fv
-from bench import corpora, peers
+from bench import corpora
 from bench.tables import markdown
+from fastvoice.workflows.benchmark.peers import praat as praat_peer
 from tests.oracles import vowels
 
 MAIN = ["jitter_local_pct", "shimmer_local_pct", "hnr_db", "cpps_db"]
@@ -45,7 +46,7 @@ def simulated():
         vowel = vowels.vowel(
             source, f0, rate=rate, quality=quality, seed=rng.integers(1 << 30), **truth
         )
-        return vowel, ours(vowel.samples, rate), peers.praat_voice_measures(vowel.samples, rate)
+        return vowel, ours(vowel.samples, rate), praat_peer.voice_report(vowel.samples, rate)
 
     rows = []
     for (kind, values), name in zip(TRUTHS.items(), MAIN, strict=False):
@@ -87,7 +88,10 @@ def real(praat_file):
     if praat_file and praat_file.exists():
         praat = pd.read_csv(praat_file, index_col="path").loc[manifest.index]
     else:
-        measures = [peers.praat_voice_measures(path, cpps=True) for path in paths]
+        measures = [
+            praat_peer.voice_report(path) | {CPPS: praat_peer.cpps_of_voiced_span(path)}
+            for path in paths
+        ]
         praat = pd.DataFrame(measures, manifest.index)
         if praat_file:
             praat.to_csv(praat_file)

@@ -11,9 +11,9 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from bench.corpora import DATA, load
-from bench.pitch_accuracy import PEERS, sample
 from fastvoice import simulate
 from fastvoice.dsp.frames import FRAME_RATE, HOP, RATE
+from fastvoice.workflows.benchmark.peers import pitch
 
 Array = NDArray[np.float32]
 
@@ -73,7 +73,9 @@ def _opinions(samples: Array) -> NDArray[np.float64]:
     """Give each peer's F0 for every frame, 0 where it hears no voice."""
     times = np.arange(len(samples) // HOP) / FRAME_RATE
     samples = samples * 0.9 / np.abs(samples).max()  # RAPT's thresholds are absolute.
-    return np.array([sample(*track(samples, RATE), times) for track in PEERS.values()])
+    return np.array(
+        [track(samples, RATE).at(times) for track in (pitch.praat, pitch.rapt, pitch.swift)]
+    )
 
 
 def label(samples: Array, tracks: NDArray[np.float64], held: bool) -> Clip:

@@ -1,7 +1,6 @@
-"""Studies and predictions from end to end: from recordings or tables, to files."""
+"""From recordings or tables to finished files: studies, predictions, reviews and benchmarks."""
 
-from fastvoice.workflows.corpora import Corpora, load_corpora
-from fastvoice.workflows.output import save_study
-from fastvoice.workflows.prediction import predict
+import lazy_loader
 
-__all__ = ["Corpora", "load_corpora", "predict", "save_study"]
+# A process that times one tool must not load the studies' libraries, whose memory would count.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,7 +1,6 @@
 """The files of a study and of a prediction."""
 
 import hashlib
-import io
 import json
 import os
 from collections import Counter
@@ -18,11 +17,12 @@ from fastvoice.study import Study
 from fastvoice.tables import read_table
 from fastvoice.tables.provenance import side_path
 from fastvoice.tables.values import one_spelling
-from fastvoice.tables.writing import check_output, print_table
+from fastvoice.tables.writing import check_output
+from fastvoice.workflows.files import REPORT, digest_of, folder_files, table_bytes
 from fastvoice.workflows.report.course import course_page
 from fastvoice.workflows.report.study import study_page
 
-RESULTS, REPORT, RECORD = "results.json", "report.html", "job.json"
+RESULTS = "results.json"
 PREDICTIONS, CORRELATIONS, DIFFERENCES = "predictions.csv", "correlations.csv", "differences.csv"
 _STUDY_FILES = (RESULTS, REPORT, FILE_NAME, PREDICTIONS, CORRELATIONS, DIFFERENCES)
 
@@ -34,10 +34,8 @@ def check_study_folder(
 
     Gives the job that `write_study` records.
     """
-    if folder.exists() and not folder.is_dir():
-        raise NotADirectoryError(f"{folder} is a file: name a folder for the study")
-    job = {"another table or other options": _digest_of(command)} if command else {}
-    _study_files(folder, overwrite).check(job)
+    job = {"another table or other options": digest_of(command)} if command else {}
+    folder_files(folder, _STUDY_FILES, overwrite).check(job)
     return job
 
 
@@ -69,16 +67,18 @@ def save_study(study: Study, folder: str | os.PathLike[str], *, overwrite: bool 
 
 def write_study(study: Study, folder: Path, overwrite: bool, job: Mapping[str, str]) -> None:
     results = json.dumps(study.results, indent=1, allow_nan=False).encode() + b"\n"
-    contents = {REPORT: study_page(study).encode(), PREDICTIONS: _table_bytes(study.predictions)}
+    contents = {REPORT: study_page(study).encode(), PREDICTIONS: table_bytes(study.predictions)}
     if study.correlations is not None:
-        contents[CORRELATIONS] = _table_bytes(study.correlations)
+        contents[CORRELATIONS] = table_bytes(study.correlations)
     if study.differences is not None:
-        contents[DIFFERENCES] = _table_bytes(study.differences)
+        contents[DIFFERENCES] = table_bytes(study.differences)
     if study.model.can_be_saved:
         contents[FILE_NAME] = study.model.to_bytes()
     contents[RESULTS] = results
     job = {**job, "other data or options": hashlib.sha256(results).hexdigest()}
-    _study_files(folder, overwrite).write({folder / n: data for n, data in contents.items()}, job)
+    folder_files(folder, _STUDY_FILES, overwrite).write(
+        {folder / n: data for n, data in contents.items()}, job
+    )
 
 
 class PredictionFiles:
@@ -101,13 +101,13 @@ class PredictionFiles:
         places = [str(Url(one)) if is_url(one) else relative_to(one, path.parent) for one in inputs]
         self._job = {
             "another model": file_digest(model / FILE_NAME if model.is_dir() else model),
-            "other inputs or options": _digest_of({"inputs": places, **options}),
+            "other inputs or options": digest_of({"inputs": places, **options}),
         }
         self._files.check(self._job)
 
     def write(self, model: Model, predictions: pd.DataFrame) -> Path | None:
         """Give the page's path, if some speaker has a course to draw."""
-        contents = {self._path: _table_bytes(predictions, self._path.suffix.lower())}
+        contents = {self._path: table_bytes(predictions, self._path.suffix.lower())}
         if page := course_page(model, predictions):
             contents[self._page] = page.encode()
         self._files.check(self._job)
@@ -126,21 +126,3 @@ def _predicted(predictions: pd.DataFrame) -> Counter[str]:
     """Count the predictions of each speaker, or of each recording that has none."""
     names = predictions.loc[predictions["status"] == "ok"].iloc[:, 0]
     return Counter(one_spelling(str(name)) for name in names)
-
-
-def _study_files(folder: Path, overwrite: bool) -> FileSet:
-    return FileSet((folder / name for name in _STUDY_FILES), folder / RECORD, overwrite=overwrite)
-
-
-def _table_bytes(frame: pd.DataFrame, suffix: str = ".csv") -> bytes:
-    print_table(frame, file := io.BytesIO(), suffix)
-    return file.getvalue()
-
-
-def _digest_of(options: Mapping[str, object]) -> str:
-    """A file stands for its content, wherever it lies."""
-    plain = {
-        name: file_digest(value) if isinstance(value, Path) and value.is_file() else str(value)
-        for name, value in options.items()
-    }
-    return hashlib.sha256(json.dumps(plain, sort_keys=True).encode()).hexdigest()

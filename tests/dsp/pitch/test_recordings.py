@@ -5,6 +5,7 @@ import pytest
 
 import fastvoice as fv
 from bench import pitch_accuracy
+from fastvoice.workflows.benchmark.jobs import our_pitch
 
 # A little above what is measured, since processors round differently.
 FRAME_ERRORS = {
@@ -15,23 +16,25 @@ FRAME_ERRORS = {
 
 def scores(corpus, condition):
     takes = pitch_accuracy.takes(corpus, condition)
-    return pitch_accuracy.evaluate(pitch_accuracy.our_pitch, takes)
+    return pitch_accuracy.evaluate(our_pitch, takes)
 
 
 @pytest.mark.parametrize("condition", pitch_accuracy.CONDITIONS)
 @pytest.mark.parametrize("corpus", FRAME_ERRORS)
 def test_the_track_follows_the_laryngograph(data, corpus, condition):
     found = scores(corpus, condition)
-    assert found["ffe"] <= FRAME_ERRORS[corpus][condition]
-    assert abs(found["voiced_bias"]) <= (7 if (corpus, condition) == ("arctic", "phone") else 3.5)
+    assert found["frame_error_pct"] <= FRAME_ERRORS[corpus][condition]
+    assert abs(found["voiced_bias_pct"]) <= (
+        7 if (corpus, condition) == ("arctic", "phone") else 3.5
+    )
     if condition == "clean":
-        assert found["gpe"] <= {"fda": 0.8, "arctic": 0.5}[corpus]
-        assert found["fine"] <= {"fda": 24.7, "arctic": 28.5}[corpus]
+        assert found["gross_error_pct"] <= {"fda": 0.8, "arctic": 0.5}[corpus]
+        assert found["fine_error_cents"] <= {"fda": 24.7, "arctic": 28.5}[corpus]
 
 
 @pytest.mark.xfail(reason="24.4 cents: see the accuracy section of docs/pitch.md")
 def test_fda_fine_error_meets_its_target(data):
-    assert scores("fda", "clean")["fine"] <= 24
+    assert scores("fda", "clean")["fine_error_cents"] <= 24
 
 
 def test_every_telephone_vowel_is_mostly_voiced(data):

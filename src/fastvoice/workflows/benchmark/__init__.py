@@ -1,0 +1,1 @@
+"""fastvoice beside the reference tools that are installed, on the same recordings."""
