@@ -7,7 +7,6 @@ import typer
 from fastvoice.cli.options import Jobs, TableOutput
 from fastvoice.cli.study_options import Missing, Overwrite, Visit
 from fastvoice.cli.study_progress import showing_steps
-from fastvoice.cli.terminal import aligned
 
 
 def predict(
@@ -56,6 +55,8 @@ def predict(
             progress=steps.recordings,
         )
     if not files and sys.stdout.isatty():
+        from fastvoice.cli.terminal import aligned
+
         typer.echo(aligned(predictions))
     elif not files:
         print_table(predictions, sys.stdout.buffer)
