@@ -8,10 +8,10 @@ its signature and the function that emits its code. Bit `j` of a mask stands for
 import os
 
 from llvmlite import ir
-from numba import float32, float64, int64, types, uint8, uint64
+from numba import float64, int64, types, uint8, uint32, uint64
 from numba.extending import intrinsic, register_jitable
 
-from fastvoice.dsp.dynamics._vectors import DOUBLE, I32, I64, Vectors, filled
+from fastvoice.dsp.dynamics._vectors import DOUBLE, I16, I32, I64, Vectors, filled
 
 GROUP = 32  # Points that step through the first lags together.
 WINDOW = 16  # Later points that one point is measured against at a time.
@@ -20,7 +20,6 @@ BLOCKS = 4  # Blocks of samples that are summed side by side.
 SUMS = 8  # Partial sums along a window. The same on every processor, and so is their order.
 
 _CHECKED = os.environ.get("NUMBA_BOUNDSCHECK") == "1"
-_ALL_BUT_SIGN = 0x7FFFFFFF
 
 
 @register_jitable
@@ -43,62 +42,63 @@ def _pointer(typing, address, dtype, start):
 def _near(sources, lanes):
     """Make a compare of `lanes` points from `k` with as many from `i`, or with `i` alone.
 
-    Its `ball` holds the samples in float64, the same in radii and float32, the dimension, the
-    delay, the squared radius, and the most that float32 can be out by in a squared distance.
-    Only if that could change an answer are the distances measured again in float64.
+    Its `ball` holds the samples; each with the next coordinate, rounded to 16 bits apiece; the
+    dimension; the delay; the squared radius; and, in the rounded units, the squared distance under
+    which a point is surely near, and how far over that it may be. Then it is measured in float64.
     """
 
     def emit(context, builder, signature, args):
-        exact, rough, dimension, delay, limit, doubt, i, k = args
-        vectors = Vectors(builder)
+        exact, pairs, dimension, delay, limit, sure, doubt, i, k = args
+        vectors, halves = Vectors(builder), ir.VectorType(I16, 2 * lanes)
+        places = ir.VectorType(I64, 2 * lanes)([0, 1] * lanes)  # Within a pair.
 
-        def over_axes(samples, start, add_square):
-            def add_axis(axis, total):
-                shift = builder.mul(axis, delay)
-                here = vectors.load(samples, builder.add(i, shift), sources)
-                if sources < lanes:
-                    here = vectors.repeat(builder.extract_element(here, I64(0)), lanes)
-                there = vectors.load(samples, builder.add(k, shift), lanes)
-                return [add_square(total, builder.fsub(here, there))]
+        def coordinates(samples, axis):
+            shift = builder.mul(axis, delay)
+            here = vectors.load(samples, builder.add(i, shift), sources)
+            if sources < lanes:
+                here = vectors.repeat(builder.extract_element(here, I64(0)), lanes)
+            return here, vectors.load(samples, builder.add(k, shift), lanes)
 
-            return vectors.loop(0, dimension, 1, [start], add_axis)[0]
+        def add_four_axes(first, total):  # So that the usual embedding has no loop.
+            for axis in first, builder.add(first, I64(2)):
+                left = builder.sub(dimension, axis)
+                is_used = builder.icmp_signed(">", left, I64(0))
+                here, there = coordinates(pairs, builder.select(is_used, axis, first))
+                steps = builder.sub(builder.bitcast(here, halves), builder.bitcast(there, halves))
+                used = builder.icmp_signed(">", vectors.repeat(left, 2 * lanes), places)
+                steps = builder.select(used, steps, halves(None))
+                total = builder.add(total, vectors.paired_squares(steps))
+            return [total]
 
-        # In radii, a squared distance less 1. Its bits compare faster than it does.
-        excess = over_axes(
-            rough,
-            filled(doubt.type, -1.0, lanes),
-            lambda total, step: vectors.add_product(total, step, step),
-        )
-        bits = builder.bitcast(excess, ir.VectorType(I32, lanes))
-        inside = vectors.mask(builder.icmp_signed("<", bits, filled(I32, 0, lanes)))
-        sizes = builder.and_(bits, filled(I32, _ALL_BUT_SIGN, lanes))
-        bound = builder.bitcast(vectors.repeat(doubt, lanes), bits.type)
-        doubtful = vectors.mask(builder.icmp_signed("<", sizes, bound))
+        def add_axis(axis, total):
+            step = builder.fsub(*coordinates(exact, axis))
+            return [builder.fadd(total, builder.fmul(step, step))]
+
+        start = vectors.repeat(builder.neg(sure), lanes)
+        (excess,) = vectors.loop(0, dimension, 4, [start], add_four_axes)
+        inside = vectors.mask(builder.icmp_signed("<", excess, filled(I32, 0, lanes)))
+        doubtful = vectors.mask(builder.icmp_unsigned("<", excess, vectors.repeat(doubt, lanes)))
 
         when_sure = builder.block
         with builder.if_then(builder.icmp_unsigned("!=", doubtful, I64(0)), likely=False):
-            squares = over_axes(
-                exact,
-                filled(DOUBLE, 0.0, lanes),
-                lambda total, step: builder.fadd(total, builder.fmul(step, step)),
-            )
+            (squares,) = vectors.loop(0, dimension, 1, [filled(DOUBLE, 0.0, lanes)], add_axis)
             within = vectors.mask(builder.fcmp_ordered("<=", squares, vectors.repeat(limit, lanes)))
-            corrected = builder.xor(inside, builder.and_(builder.xor(within, inside), doubtful))
             when_doubtful = builder.block
         found = builder.phi(I64)
         found.add_incoming(inside, when_sure)
-        found.add_incoming(corrected, when_doubtful)
+        found.add_incoming(within, when_doubtful)
         return found
 
     @intrinsic
-    def compare(typing, exact, rough, dimension, delay, limit, doubt, i, k):
-        return int64(exact, rough, int64, int64, float64, float32, int64, int64), emit
+    def compare(typing, exact, pairs, dimension, delay, limit, sure, doubt, i, k):
+        return int64(exact, pairs, int64, int64, float64, uint32, uint32, int64, int64), emit
 
-    @register_jitable
+    @register_jitable(forceinline=True)
     def near(ball, i, k):
-        x, y, dimension, delay, limit, doubt = ball
+        x, pairs, dimension, delay, limit, sure, doubt = ball
         end = max(i + sources, k + lanes) + (dimension - 1) * delay
-        return compare(pointer(x, 0, end), pointer(y, 0, end), dimension, delay, limit, doubt, i, k)
+        x, pairs = pointer(x, 0, end), pointer(pairs, 0, end)
+        return compare(x, pairs, dimension, delay, limit, sure, doubt, i, k)
 
     return near
 
@@ -133,8 +133,8 @@ def codes_within(typing, codes, low, width):
 
 
 @intrinsic
-def first_shared_byte(typing, rows):
-    """Give the least `j < SCAN` at which all `rows` share a bit in their byte `j`, or `SCAN`."""
+def shared_bytes(typing, rows):
+    """Mark each `j < SCAN` at which all `rows` share a bit in their byte `j`."""
 
     def emit(context, builder, signature, args):
         vectors = Vectors(builder)
@@ -144,8 +144,7 @@ def first_shared_byte(typing, rows):
         )
         for other in others:
             shared = builder.and_(shared, other)
-        mask = vectors.mask(builder.icmp_unsigned("!=", shared, shared.type(None)))
-        return builder.cttz(builder.or_(mask, I64(1 << SCAN)), ir.IntType(1)(True))
+        return vectors.mask(builder.icmp_unsigned("!=", shared, shared.type(None)))
 
     return int64(rows), emit
 
@@ -227,9 +226,9 @@ def count_bits(typing, mask):
 
 @intrinsic
 def first_bit(typing, mask):
-    """Give the place of the lowest bit that is set, or 64."""
+    """Give the place of the lowest bit that is set, or the mask's width."""
 
     def emit(context, builder, signature, args):
         return builder.cttz(args[0], ir.IntType(1)(False))
 
-    return int64(int64), emit
+    return mask(mask), emit

@@ -3,7 +3,8 @@
 Most of the later points that a plain search measures are nowhere near. So the samples are
 rounded to levels, and an index holds one row of bits per level and axis: the points whose
 coordinate on that axis is within a radius of that level. Joining the rows of a point's own levels
-rules out 256 later points at a time, and only those that remain are measured.
+rules out 256 later points at a time, and only those that remain are measured: in 16 bits, and
+again in float64 where rounding could change the answer.
 
 The index cannot tell when a point has left, so the first lags are all measured, for a group of
 points at a time. A point that still stays, as in a faint passage, skips the later points that lie
@@ -14,7 +15,7 @@ too close to the series' centre to be a radius from it.
 from functools import cache
 
 import numpy as np
-from numba import float32, float64, int32, int64, njit, uint8, uint32, uint64
+from numba import float32, float64, int32, int64, njit, uint8, uint16, uint32, uint64
 from numpy.typing import NDArray
 
 from fastvoice.dsp.dynamics._jit import Kernel, compile_kernel
@@ -25,9 +26,9 @@ from fastvoice.dsp.dynamics._lanes import (
     codes_within,
     count_bits,
     first_bit,
-    first_shared_byte,
     group_near,
     pointer,
+    shared_bytes,
     values_above,
     window_near,
 )
@@ -42,7 +43,7 @@ FIRST_LAGS = 32  # The most that a group takes.
 CLEARANCE = 6  # Lags taken after a group has left, when the index would still offer it.
 TALLIES = 4  # Neighbours share a return time, and would queue to add to a single tally.
 PADDING = 64 + GROUP + WINDOW  # Vectors reach this far past the last sample.
-MOST_RADII = 2.5e8  # From the first sample. Further counts as this far, until measured exactly.
+MOST_RADII = 2.5e8  # From the first sample. Further shares the level of this far.
 
 # Indices are unsigned throughout, or Numba would test each one for a negative value.
 _inlined = njit(inline="always")
@@ -66,86 +67,100 @@ def count_returns(
     periods = min(len(counts), points)
     slabs = max(round(points / max(SLAB, periods + span)), 1)
     sources = -(-points // slabs)
-    size = min(sources + periods, points) + span + PADDING
-    # An odd number of cache lines, of 512 bits each, to a row spreads the rows over the cache.
-    lines = ((size + 8 * SCAN) // 512 + 1) | 1
-    index = np.empty((AXES, LEVELS * 8 * lines), dtype=np.uint64)
-    x = np.empty(size)
-    floats, lists = np.empty((3, size), np.float32), np.empty((5, size), np.uint32)
-    scratch = floats, lists, index, np.zeros(periods * TALLIES, dtype=np.uint32)
-    search = _search(dimension)
+    x, search = np.empty(min(sources + periods, points) + span + PADDING), _search(dimension)
     for start in range(0, points, sources):
         slab = series[start : start + sources + periods + span]
         x[: len(slab)] = slab
-        search(x, len(slab), min(sources, points - start), delay, radius, counts, *scratch)
+        search(x, len(slab), min(sources, points - start), delay, radius, counts)
 
 
 @cache
 def _search(dimension: int) -> Kernel:
-    def search(x, samples, sources, delay, radius, counts, floats, lists, index, tally):
-        y, norms, reach = floats[0], floats[1], floats[2]
-        codes, rows = lists[0].view(uint8), lists[1]
-        who, where, found = lists[2], lists[3], lists[4]  # `who` is to search on from `where`.
-        span, periods = (dimension - 1) * delay, len(tally) // TALLIES
-        points = samples - span
-        shifts = (min(delay, span), min(2 * delay, span), min(3 * delay, span))
+    def search(x, samples, sources, delay, radius, counts):
+        points = samples - (dimension - 1) * delay
+        periods = min(len(counts), points)
+        shifts = [min(axis, dimension - 1) * delay for axis in range(AXES)]
+        units, per_radius = _in_units(x, samples, radius, dimension)
+        pairs = _paired(units, shifts[1])
+        error = 1.001 * dimension**0.5  # Of a distance, in units.
+        sure = uint32(max(per_radius - error, 0) ** 2)
+        doubt = uint32(uint32((per_radius + error) ** 2 + 1) - sure)
+        ball = (x, pairs, dimension, delay, radius * radius, sure, doubt)
+        index, rows = _build_index(x, samples, sources, radius, shifts)
 
-        extent = _round_samples(x, samples, radius, y, codes, rows, index.shape[1] // LEVELS)
-        error = 2.0**-22 * (dimension**0.5 * extent + dimension + 4)  # Of a distance, in radii.
-        ball = (x, y, dimension, delay, radius * radius, float32(error * (2 + error)))
-        _build_index(codes, samples, shifts, index)
+        # `who` is to search on from `where`.
+        who, where, found = np.empty((3, sources + GROUP), np.uint32)
         stayed = _take_first_lags(ball, sources, points, periods, counts, who, where, found)
         # Bounding the reach pays only where many points stay.
-        slack = 0.999 - error if stayed > sources // 8 else -np.inf
-        if slack > 0:
-            _measure_reach(y, dimension, delay, points, norms, reach)
+        slack = 0.999 * per_radius - error if stayed > sources // 16 else 0.0
+        norms, reach = _measure_reach(units, dimension, delay, points if slack > 0 else 0)
         _find_exits(ball, points, periods, slack, norms, reach, found, stayed, where)
-        bits = index.reshape(index.size).view(uint8)
-        _find_returns(ball, sources, points, periods, shifts, rows, bits, who, where, found, tally)
+        tally = np.zeros(periods * TALLIES, np.uint32)
+        _find_returns(ball, sources, points, periods, index, rows, who, where, found, tally)
         for period in range(1, periods):
             for j in range(TALLIES):
                 counts[uint64(period)] += tally[uint64(period * TALLIES + j)]
-                tally[uint64(period * TALLIES + j)] = 0
 
-    given = (float64[::1], int64, int64, int64, float64, int64[::1])
-    scratch = (float32[:, ::1], uint32[:, ::1], uint64[:, ::1], uint32[::1])
-    return compile_kernel(search, given + scratch, dimension)
+    signature = float64[::1], int64, int64, int64, float64, int64[::1]
+    return compile_kernel(search, signature, dimension)
 
 
 @_inlined
-def _round_samples(x, samples, radius, y, codes, rows, words):
-    """Fill `y` in radii, with each sample's level and index row. Give a bound on `abs(y)`."""
-    origin, scale, most = x[0], 1 / radius, int32(0)
+def _in_units(x, samples, radius, dimension):
+    """Round the samples, so that squared distances just fit 31 bits. Give the radius in units."""
+    middle, most = 0.0, 0
+    for j in range(16):
+        middle += x[j * samples // 16] / 16
+    x[samples : samples + PADDING] = middle
+    for j in range(samples):  # The bits of sizes rank as they do, and integers' maxima vectorise.
+        most = max(most, np.float64(abs(x[j] - middle)).view(int64))
+    scale = 23_000 / max(dimension, 2) ** 0.5 / max(np.int64(most).view(float64), radius)
+    units = np.empty(samples + PADDING, np.int16)
+    for j in range(len(units)):
+        units[j] = int32((x[j] - middle) * scale + 32_768.5) - 32_768
+    return units, radius * scale
+
+
+@_inlined
+def _paired(units, delay):
+    """Put each sample beside the one that is a point's next coordinate."""
+    pairs, later = np.empty(len(units), np.uint32), units[delay:]
+    for j in range(len(later)):
+        pairs[j] = uint16(units[j]) | uint32(uint16(later[j])) << 16
+    return pairs
+
+
+@_inlined
+def _build_index(x, samples, sources, radius, shifts):
+    """Give the index, and where each source's own row for each axis starts in it."""
+    # An odd number of cache lines, of 512 bits each, to a row spreads the rows over the cache.
+    words = 8 * (((samples + PADDING + 8 * SCAN) // 512 + 1) | 1)
+    codes, scale = np.zeros(samples + PADDING, np.uint8), 1 / radius
+    origin = x[0]
     for j in range(samples):
         radii = (x[j] - origin) * scale
         radii = -MOST_RADII if radii < -MOST_RADII else radii
         radii = MOST_RADII if radii > MOST_RADII else radii
-        y[j] = radii
-        size = int32(abs(radii))
-        most = size if size > most else most
         # Levels a little wider than their share of the radius leave room for rounding.
-        level = int32(radii * (0.999 * LEVELS_PER_RADIUS) + 1e9) & (LEVELS - 1)
-        codes[j] = level * CODE_STEP
-        rows[j] = uint32(level) * uint32(8 * words)
-    for j in range(samples, samples + PADDING):
-        x[uint64(j)], y[uint64(j)] = np.nan, 1e17  # Near to nothing.
-    return most + 1
-
-
-@_inlined
-def _build_index(codes, samples, shifts, index):
-    """Fill the rows of the first axis. Those of the others are the same bits, `shifts` earlier."""
-    first_axis, words = index[0], index.shape[1] // LEVELS
+        codes[j] = int32(radii * (0.999 * LEVELS_PER_RADIUS) + 1e9) * CODE_STEP
+    index = np.empty((AXES, LEVELS * words), np.uint64)
+    first_axis = index[0]
     for word in range((samples + 63) // 64):
         for level in range(LEVELS):
             low, width = level - LEVELS_PER_RADIUS, 2 * LEVELS_PER_RADIUS
             marks = codes_within(pointer(codes, 64 * word, 64), low * CODE_STEP, width * CODE_STEP)
             first_axis[uint64(level * words + word)] = marks
-    for axis in range(1, AXES):
-        ahead, copy = first_axis[shifts[axis - 1] >> 6 :], index[axis]
-        shift = uint64(shifts[axis - 1] & 63)
+    for axis in range(1, AXES):  # Their rows are the same bits, `shifts` earlier.
+        ahead, copy = first_axis[shifts[axis] >> 6 :], index[axis]
+        shift = uint64(shifts[axis] & 63)
         for j in range(len(ahead) - 1):
             copy[j] = ahead[j] >> shift | ahead[j + 1] << uint64(1) << uint64(63 - shift)
+    rows = np.empty((AXES, sources), np.uint32)
+    for axis in range(AXES):
+        own, out = codes[shifts[axis] :], rows[axis]
+        for j in range(sources):
+            out[j] = uint32(own[j] // CODE_STEP + axis * LEVELS) * uint32(8 * words)
+    return index.reshape(index.size).view(uint8), rows
 
 
 @_inlined
@@ -155,10 +170,10 @@ def _take_first_lags(ball, sources, points, periods, counts, who, where, stayers
     for group in range(0, sources, GROUP):
         staying = pending = (1 << min(GROUP, sources - group)) - 1
         lag, end = 1, min(periods, points - group)
-        stop = min(end, FIRST_LAGS)
+        stop, existing = min(end, FIRST_LAGS), ~(-1 << min(points - group, 63))
         while lag < stop:
             near = group_near(ball, group, group + lag)
-            back = near & pending & ~staying
+            back = near & pending & ~staying & existing >> lag
             counts[uint64(lag)] += count_bits(back)
             pending ^= back
             staying &= near
@@ -178,24 +193,28 @@ def _take_first_lags(ball, sources, points, periods, counts, who, where, stayers
 
 
 @_inlined
-def _measure_reach(y, dimension, delay, points, norms, reach):
-    """Find each point's distance from the centre, and the greatest in each `WINDOW` of points."""
-    total = 0.0
-    for j in range(0, points, 7):
-        total += y[uint64(j)]
-    centre = float32(total / ((points + 6) // 7))
-    for j in range(points + WINDOW):
+def _measure_reach(units, dimension, delay, points):
+    """Give each point's distance from the centre, and the greatest in each `WINDOW` of points."""
+    windows = (points + WINDOW - 1) // WINDOW
+    norms = np.empty(windows * WINDOW, np.float32)
+    reach = np.zeros(windows + SCAN, np.float32)
+    total = 0
+    for j in range(points):
+        total += units[j]
+    centre = float32(total / max(points, 1))
+    for j in range(len(norms)):
         square = float32(0)
         for axis in range(dimension):
-            step = y[uint64(j + axis * delay)] - centre
+            step = float32(units[uint64(j + axis * delay)]) - centre
             square += step * step
         norms[j] = np.sqrt(square)
-    for block in range((points + WINDOW - 1) // WINDOW):
-        furthest = float32(0)
+    ranks, furthest = norms.view(np.int32), reach.view(np.int32)
+    for window in range(windows):
+        most = int32(0)
         for j in range(WINDOW):
-            norm = norms[uint64(block * WINDOW + j)]
-            furthest = norm if norm > furthest else furthest
-        reach[block] = furthest
+            most = max(most, ranks[uint64(window * WINDOW + j)])
+        furthest[window] = most
+    return norms, reach
 
 
 @_inlined
@@ -220,33 +239,35 @@ def _find_exits(ball, points, periods, slack, norms, reach, stayers, stayed, whe
 
 
 @_inlined
-def _find_returns(ball, waiting, points, periods, shifts, rows, bits, who, where, found, tally):
+def _find_returns(ball, waiting, points, periods, bits, rows, who, where, found, tally):
     """Each step runs over all the points still waiting, with no branch on the signal."""
-    plane = len(bits) // AXES
+    first, second, third, fourth = rows[0], rows[1], rows[2], rows[3]
     while waiting:
         # Skip to the first byte of later points that the index offers on every axis.
         for j in range(waiting):
-            i, k = int64(who[j]), int64(where[j])
-            byte = k >> 3
+            i, byte = who[j], int64(where[j] >> 3)
             own_rows = (
-                pointer(bits, byte + rows[uint64(i)], SCAN),
-                pointer(bits, byte + rows[uint64(i + shifts[0])] + plane, SCAN),
-                pointer(bits, byte + rows[uint64(i + shifts[1])] + 2 * plane, SCAN),
-                pointer(bits, byte + rows[uint64(i + shifts[2])] + 3 * plane, SCAN),
+                pointer(bits, byte + first[i], SCAN),
+                pointer(bits, byte + second[i], SCAN),
+                pointer(bits, byte + third[i], SCAN),
+                pointer(bits, byte + fourth[i], SCAN),
             )
-            offered = 8 * (byte + first_shared_byte(own_rows))
-            where[j] = min(offered if offered > k else k, points)
+            found[j] = shared_bytes(own_rows)
+        for j in range(waiting):
+            k = int32(where[j])
+            offered = int32((k & -8) + 8 * first_bit(found[j]))
+            where[j] = min(max(offered, k), int32(points))
         # Measure a window of points from there.
         for j in range(waiting):
-            found[j] = first_bit(window_near(ball, who[j], where[j]))
+            found[j] = window_near(ball, who[j], where[j])
         # Turn each result into a place in the tally: period 0, which nobody reads, if no return.
         for j in range(waiting):
-            lag, returned = int32(where[j] - who[j]), found[j] < WINDOW
-            period = int32(lag + found[j])
-            counted = returned & (period < int32(periods))
-            found[j] = (period if counted else 0) * TALLIES + (j & (TALLIES - 1))
-            spent = (lag >= int32(periods - WINDOW)) | (int32(where[j]) >= int32(points))
-            where[j] = 0 if returned | spent else where[j] + WINDOW
+            i, returned = int32(who[j]), found[j] != 0
+            back = int32(where[j] + first_bit(uint32(found[j] | 1 << WINDOW)))
+            is_soon = back < min(int32(i + periods), int32(points))
+            period = int32(back - i) if returned & is_soon else int32(0)
+            found[j] = period * TALLIES + (j & (TALLIES - 1))
+            where[j] = back if is_soon & ~returned else 0
         # Count, and keep those that go on.
         kept = 0
         for j in range(waiting):

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from llvmlite import ir
 
-I32, I64 = ir.IntType(32), ir.IntType(64)
+I16, I32, I64 = ir.IntType(16), ir.IntType(32), ir.IntType(64)
 DOUBLE = ir.DoubleType()
 
 Values = Sequence[ir.Value]
@@ -43,6 +43,16 @@ class Vectors:
         """Give `total + a * b`, in one rounding if the processor can."""
         product = self._builder.fmul(a, b, flags=["contract"])
         return self._builder.fadd(total, product, flags=["contract"])
+
+    def paired_squares(self, vector: ir.Value) -> ir.Value:
+        """Add the squares of each two neighbours in 32 bits, which x86 does in one instruction."""
+        builder, lanes = self._builder, vector.type.count
+        wide = builder.sext(vector, ir.VectorType(I32, lanes))
+        squares, order = builder.mul(wide, wide), ir.VectorType(I32, lanes // 2)
+        even, odd = (order(list(range(first, lanes, 2))) for first in (0, 1))
+        return builder.add(
+            *(builder.shuffle_vector(squares, squares, half) for half in (even, odd))
+        )
 
     def total(self, vector: ir.Value) -> ir.Value:
         """Add up the lanes by folding in half, so in the same order on every processor."""
