@@ -8,9 +8,11 @@ from setuptools import Extension, setup
 
 CHECKED = os.environ.get("FASTVOICE_BOUNDS_CHECK") == "1"
 # No -ffast-math: sums keep their order, so chunking cannot change a result.
-FLAGS = (
-    ["/O2"] if sys.platform == "win32" else ["-O3", "-g0", "-fno-math-errno", "-fno-trapping-math"]
-)
+FLAGS = ["-O3", "-g0", "-fno-math-errno", "-fno-trapping-math"]
+# GCC would unroll a loop over one vector's 16 lanes, and then leave it scalar. Clang ignores this.
+FLAGS += ["--param=max-completely-peel-times=14"]
+if sys.platform == "win32":
+    FLAGS = ["/O2"]
 # Cython's memoryview code, built once instead of in every kernel.
 SHARED = "fastvoice.dsp._cython"
 

@@ -11,6 +11,15 @@ cdef extern from *:
     #define fv_keep_loop()
     #endif
 
+    #if defined(__GNUC__) && !defined(__clang__)
+    static inline FV_INLINED void fv_move(void *to, const void *from, size_t n) {
+        __asm__("" : "+r"(n));
+        memmove(to, from, n);
+    }
+    #else
+    #define fv_move memmove
+    #endif
+
     #if defined(__x86_64__) && defined(__GLIBC__) && (__clang_major__ >= 14 || __GNUC__ >= 12)
     #define fv_has_wide_vectors() __builtin_cpu_supports("avx512f")
     #define FV_WIDEST 64  /* Bytes. */
@@ -47,6 +56,8 @@ cdef extern from *:
     ctypedef float* own_floats "float* __restrict"
     # Called in an outer loop, this stops the compiler from fusing its turns. It emits no code.
     void keep_loop "fv_keep_loop"() noexcept nogil
+    # `memmove` itself. Knowing the size, GCC would inline a slower string instruction.
+    void move "fv_move"(void* to, const void* source, size_t size) noexcept nogil
     # Whether the registers hold 512 floats, and not 128 or fewer, in the clone that runs.
     bint has_wide_vectors "fv_has_wide_vectors"() noexcept nogil
     # `sums[:n] += scale * row[:n]`, where `n` is a constant multiple of 16.
@@ -61,3 +72,12 @@ cdef extern from *:
 cdef inline float clip(float value, float limit) noexcept nogil:
     """Keep a moderate value within `limit` of 0. Comparisons would compile to costly branches."""
     return <float>0.5 * (fabsf(value + limit) - fabsf(value - limit))
+
+
+cdef enum:
+    LINE = 64  # Bytes. A vector that straddles two takes several times as long to store.
+
+
+cdef inline void* on_a_line(void* room) noexcept nogil:
+    """Give the first place in `room` that starts a cache line. `LINE` spare bytes follow it."""
+    return <void*>((<size_t>room + LINE - 1) & ~<size_t>(LINE - 1))

@@ -1,3 +1,5 @@
+from fastvoice.dsp._vectors cimport LINE
+
 # The pitch kernels work on tiles of four 10 ms frames. Every loop then has a fixed length, and no
 # result can depend on how the audio arrived.
 cdef enum:
@@ -21,10 +23,15 @@ cdef enum:  # Samples by which the rows lag the input.
     WIDE_DELAY = BASE_DELAY + 42
     LOW_DELAY = WIDE_DELAY + 7  # Also BASS.
 
+ctypedef float Row[2 * SPAN]
+ctypedef float Phase[KEPT + SPAN]
+
 
 cdef class Bands:
-    cdef float rows[ROWS][2 * SPAN]
-    cdef float phases[4][KEPT + SPAN]  # Every fourth sample of the input, from each start.
+    cdef float room[ROWS * 2 * SPAN + 4 * (KEPT + SPAN)]
+    cdef char spare[LINE]
+    cdef Row* rows
+    cdef Phase* phases  # Every fourth sample of the input, from each start.
     cdef bint started
 
     cdef void step(self, const float* samples) noexcept nogil

@@ -5,10 +5,10 @@ Every filter is symmetric and finite, so each band has one delay and a click is 
 
 import numpy as np
 
-from libc.string cimport memcpy, memmove
+from libc.string cimport memcpy
 
 from fastvoice.dsp._clones cimport cloned_void
-from fastvoice.dsp._vectors cimport add_scaled, keep_loop
+from fastvoice.dsp._vectors cimport add_scaled, keep_loop, move, on_a_line
 
 cdef enum:
     PART = 80  # As many sums as the vector registers hold.
@@ -73,14 +73,12 @@ cdef cloned_void convolve(const Filter* design, const float* source, float* out)
 
 
 cdef cloned_void split(Bands bands, const float* samples) noexcept nogil:
-    cdef const float* phases = &bands.phases[0][0]
-    cdef const float* rows = &bands.rows[0][0]
-    cdef Py_ssize_t i
+    cdef float* phases = bands.phases[0]
+    cdef const float* rows = bands.rows[0]
+    cdef Py_ssize_t i, phase
     for i in range(SPAN):
-        bands.phases[0][KEPT + i] = samples[4 * i]
-        bands.phases[1][KEPT + i] = samples[4 * i + 1]
-        bands.phases[2][KEPT + i] = samples[4 * i + 2]
-        bands.phases[3][KEPT + i] = samples[4 * i + 3]
+        for phase in range(4):
+            phases[phase * (KEPT + SPAN) + KEPT + i] = samples[4 * i + phase]
     convolve(&BASE_FILTER, phases, &bands.rows[BASE][SPAN])
     convolve(&HIGH_FILTER, phases, &bands.rows[HIGH][SPAN])
     convolve(&SMOOTH_FILTER, rows, &bands.rows[SMOOTH][SPAN])
@@ -92,6 +90,10 @@ cdef cloned_void split(Bands bands, const float* samples) noexcept nogil:
 
 cdef class Bands:
     """The filters' memory, and the latest two tiles of each band."""
+
+    def __cinit__(self):
+        self.rows = <Row*>on_a_line(self.room)
+        self.phases = <Phase*>&self.rows[ROWS]
 
     cdef void step(self, const float* samples) noexcept nogil:
         cdef float held[4 * SPAN]
@@ -106,8 +108,8 @@ cdef class Bands:
 
     cdef void advance(self, const float* samples) noexcept nogil:
         cdef Py_ssize_t row
-        for row in range(ROWS):  # GCC would inline memcpy, as a slower string instruction.
-            memmove(self.rows[row], &self.rows[row][SPAN], SPAN * sizeof(float))
+        for row in range(ROWS):
+            move(self.rows[row], &self.rows[row][SPAN], SPAN * sizeof(float))
         for row in range(4):
             memcpy(self.phases[row], &self.phases[row][SPAN], KEPT * sizeof(float))
         split(self, samples)

@@ -1,3 +1,4 @@
+from fastvoice.dsp._vectors cimport LINE
 from fastvoice.dsp.pitch._bands cimport TILE, Bands
 from fastvoice.dsp.pitch._correlation cimport LAGS, Correlator
 from fastvoice.dsp.pitch._spectrum cimport Analyser, Spectrum
@@ -51,6 +52,13 @@ cdef struct Frame:
     float periods[CANDIDATES]  # In samples at 4 kHz; 0 where there are too few peaks.
     float octaves[CANDIDATES]  # Their logarithms.
 
+cdef struct Salience:  # The match to each template.
+    float demands[PITCHES]  # The merit below which its peak is marked down.
+    float margin[VECTOR]
+    float own[TILE + 1][PITCHES + VECTOR]  # Each frame's, and the next's, with zeros between.
+    float recent[TILE + 1][PITCHES]  # Running means before each frame, and before the next tile.
+    float steady[TILE + 1][PITCHES]
+
 cdef struct History:  # What is remembered of the talker and the background.
     bint heard
     int age  # Frames since digital silence, up to 100.
@@ -75,11 +83,10 @@ cdef class CandidateFinder:
     cdef Correlator correlator
     cdef const float[::1] templates
     cdef Spectrum spectra[TILE + 1]  # Each frame also sees the next.
-    cdef float salience[TILE + 1][PITCHES + 2]  # From 1, so that every pitch has neighbours.
-    cdef float recent[PITCHES + 2]
-    cdef float steady[PITCHES + 2]
+    cdef Salience room
+    cdef char spare[LINE]
+    cdef Salience* salience
     cdef float handicap[LAGS + 1]  # Of a peak of correlation at each lag; 1 if out of range.
-    cdef float demands[PITCHES]  # The merit below which a template's peak is marked down.
     cdef int lowest, highest  # The templates in range,
     cdef int first, count  # and the whole panels that hold them.
     cdef History history

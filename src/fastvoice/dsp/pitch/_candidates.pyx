@@ -7,25 +7,29 @@ the peaks of the match to these, the salience; a fifth is the best other peak of
 import numpy as np
 
 from libc.math cimport exp2f, fabsf, log2f
-from libc.string cimport memmove, memset
+from libc.string cimport memset
 
 from fastvoice.dsp._clones cimport cloned_void
 from fastvoice.dsp._dense cimport PANEL, dense
-from fastvoice.dsp._vectors cimport clip, inlined_void
+from fastvoice.dsp._elementary cimport exp_of
+from fastvoice.dsp._vectors cimport clip, inlined_void, keep_loop, move, on_a_line
 from fastvoice.dsp.pitch._bands cimport HOP
-from fastvoice.dsp.pitch._context cimport describe_context, describe_silence, is_silent
+from fastvoice.dsp.pitch._context cimport (
+    describe_context, describe_silence, is_silent, measure_levels,
+)
 from fastvoice.dsp.pitch._correlation cimport Correlogram
 from fastvoice.dsp.pitch._spectrum cimport BINS, BLOCKS
 
 cdef enum:
     PER_OCTAVE = 30
     AT_60_HZ = 34
-
-# `count & ~15` below is `count`: it shows the compiler that a loop fills whole vectors.
+    PROPOSED = TILE * CANDIDATES
+    PEAKS = PROPOSED - TILE  # Those from the spectrum.
 
 # An unusual pitch needs this merit to be a candidate, so that in speech it takes no one's place.
 cdef float CLEAR_MERIT = 6.5
 cdef float UNUSUAL_HANDICAP = 0.3  # The same for a peak of the correlation.
+cdef float LN_2 = np.log(2)
 cdef float STEP = 1.0 / PER_OCTAVE
 cdef float LONGEST = np.log2(4000 / 60.0) + AT_60_HZ / <double>PER_OCTAVE  # The first's octave.
 
@@ -49,16 +53,15 @@ cdef inline int next_best(const unsigned int* keys, int count, unsigned int* bou
     """Give the place of the greatest key under `bound`, without branching; 0 if they run out."""
     cdef unsigned int limit = bound[0], nearest = limit
     cdef Py_ssize_t i
-    for i in range(count & ~15):
+    for i in range(count):
         nearest = min(nearest, limit - keys[i])  # Keys above the limit wrap around.
     limit -= nearest
     bound[0] = limit - (limit > 0)
     return limit & 255 if limit > 255 else 0
 
 
-cdef inline float vertex(const float* row) noexcept nogil:
-    """Where, from `row[0]`, the parabola through its neighbours peaks, or 0.8 uphill."""
-    cdef float before = (row - 1)[0], at = row[0], after = row[1]
+cdef inline float vertex(float before, float at, float after) noexcept nogil:
+    """Where, from the middle one, the parabola through three values peaks, or 0.8 uphill."""
     cdef float slope = <float>0.5 * (after - before)
     return slope / max(at - before + (at - after), <float>1.25 * fabsf(slope) + <float>1e-9)
 
@@ -68,9 +71,8 @@ cdef inline float flatness(float bend) noexcept nogil:
     return <float>1.5 - <float>0.5 * clip(bend - <float>1, 1)
 
 
-cdef inline float read(const float* row, float shift) noexcept nogil:
+cdef inline float read(float before, float at, float after, float shift) noexcept nogil:
     """Interpolate near a peak as a cosine would: a parabola falls short on narrow ones."""
-    cdef float before = (row - 1)[0], at = row[0], after = row[1]
     cdef float bend = at - before + (at - after)
     return at + shift * (after - before - shift * bend) / flatness(bend)
 
@@ -81,139 +83,222 @@ cdef inline float peak_height(float before, float at, float after) noexcept nogi
     return at + slope * slope / (max(bend, fabsf(slope)) * flatness(bend) + <float>1e-9)
 
 
-cdef inline inlined_void propose_from_spectrum(
-    CandidateFinder finder, const float* salience, const float* following, Frame* frame
+cdef cloned_void remember(Salience* salience, const bint* heard) noexcept nogil:
+    """Give each frame the running means of the salience before it."""
+    cdef float recent[PITCHES]
+    cdef float steady[PITCHES]
+    cdef float rate
+    cdef Py_ssize_t i, j
+    for j in range(PITCHES):
+        recent[j], steady[j] = salience.recent[TILE][j], salience.steady[TILE][j]
+    for i in range(TILE + 1):
+        for j in range(PITCHES):
+            salience.recent[i][j], salience.steady[i][j] = recent[j], steady[j]
+        if i < TILE and heard[i]:
+            for j in range(PITCHES):
+                recent[j] += <float>0.3 * (salience.own[i][j] - recent[j])
+                steady[j] += <float>0.02 * (salience.own[i][j] - steady[j])
+
+
+# Each step below goes through the whole tile, so that one frame fills the waits of another.
+cdef cloned_void propose_from_spectrum(
+    CandidateFinder finder, const bint* lenient, Frame* frames
 ) noexcept nogil:
-    """Take the peaks of this frame's salience that are highest over it and its neighbours."""
-    cdef unsigned int keys[PITCHES]
-    cdef unsigned int bound = 1u << 30
-    cdef int peaks[CANDIDATES - 1]
-    cdef const float* recent = &finder.recent[1]
-    cdef int i, k, first = finder.first, lowest = finder.lowest, highest = finder.highest
-    cdef float merit, strictness = 0 if finder.sounds_low else 3
-    cdef Py_ssize_t j
-    for j in range(first, first + (finder.count & ~15)):
-        i = <int>j
-        merit = <float>0.5 * salience[j] + <float>0.25 * (recent[j] + following[j])
-        keys[j - first] = key_of(
-            merit - strictness * max(finder.demands[j] - merit, <float>0),
-            (salience[j] > salience[j - 1]) & (salience[j] >= salience[j + 1])
-            & (i >= lowest) & (i <= highest),
-            i,
-        )
-    for k in range(CANDIDATES - 1):
-        peaks[k] = next_best(keys, finder.count, &bound)
-    for k in range(CANDIDATES - 1):
-        i = peaks[k]
-        frame.octaves[k] = LONGEST - (i + vertex(salience + i)) * STEP if i else 0
-    for k in range(CANDIDATES - 1):
-        frame.periods[k] = exp2f(frame.octaves[k]) if frame.octaves[k] else 0
+    """Take the peaks of each frame's salience that are highest over it and its neighbours."""
+    cdef unsigned int keys[TILE][PITCHES]
+    cdef unsigned int bounds[TILE]
+    cdef int peaks[PEAKS]
+    cdef float around[3][PEAKS]
+    cdef float octaves[PEAKS]
+    cdef float periods[PEAKS]
+    cdef const float* salience
+    cdef const float* following
+    cdef const float* recent
+    cdef const float* demands = finder.salience.demands
+    cdef int j, lowest = finder.lowest, highest = finder.highest
+    cdef float merit, strictness
+    cdef Py_ssize_t i, k, at
+    for i in range(TILE):
+        keep_loop()
+        salience, following = finder.salience.own[i], finder.salience.own[i + 1]
+        recent = finder.salience.recent[i]
+        strictness, bounds[i] = 0 if lenient[i] else 3, 1u << 30
+        for k in range(PITCHES):
+            j = <int>k
+            merit = <float>0.5 * salience[k] + <float>0.25 * (recent[k] + following[k])
+            keys[i][k] = key_of(
+                merit - strictness * max(demands[k] - merit, <float>0),
+                (salience[k] > salience[k - 1]) & (salience[k] >= salience[k + 1])
+                & (j >= lowest) & (j <= highest),
+                j,
+            )
+    for at in range(PEAKS):
+        keep_loop()
+        i = at & (TILE - 1)
+        peaks[at] = next_best(keys[i], PITCHES, &bounds[i])
+    for at in range(PEAKS):
+        keep_loop()
+        for k in range(3):
+            around[k][at] = (finder.salience.own[at & (TILE - 1)] + peaks[at])[k - 1]
+    for at in range(PEAKS):
+        merit = LONGEST - (peaks[at] + vertex(around[0][at], around[1][at], around[2][at])) * STEP
+        octaves[at] = merit if peaks[at] else 0
+        periods[at] = exp_of(LN_2 * merit) if peaks[at] else 0
+    for i in range(TILE):
+        for k in range(CANDIDATES - 1):
+            at = k * TILE + i
+            frames[i].octaves[k], frames[i].periods[k] = octaves[at], periods[at]
 
 
-cdef inline inlined_void propose_from_correlation(
-    CandidateFinder finder, const float* slow, Frame* frame
+cdef cloned_void propose_from_correlation(CandidateFinder finder, Frame* frames) noexcept nogil:
+    """Take the highest peak of each frame's correlation that is not yet a candidate."""
+    cdef unsigned int keys[TILE][LAGS + VECTOR]  # From a lag of 1.
+    cdef unsigned int bound
+    cdef int lags[TILE]
+    cdef const float* slow
+    cdef float period
+    cdef int lag
+    cdef Py_ssize_t i, j
+    for i in range(TILE):
+        slow = finder.correlator.found[i].slow
+        for j in range(LAGS):
+            keys[i][j] = key_of(
+                peak_height(slow[j], slow[j + 1], slow[j + 2]) - finder.handicap[j + 1],
+                (slow[j + 1] > slow[j]) & (slow[j + 1] >= slow[j + 2])
+                & (finder.handicap[j + 1] < <float>1),
+                <int>j + 1,
+            )
+        for j in range(CANDIDATES - 1):
+            lag = max(<int>frames[i].periods[j], 1)
+            keys[i][lag - 1] = keys[i][lag] = 0
+    for i in range(TILE):
+        keep_loop()
+        bound = 1u << 30
+        lags[i] = next_best(keys[i], LAGS, &bound)
+    for i in range(TILE):
+        slow, lag = &finder.correlator.found[i].slow[max(lags[i], 1) - 1], lags[i]
+        period = lag + vertex(slow[0], slow[1], slow[2])
+        frames[i].periods[CANDIDATES - 1] = period if lag else 0
+        frames[i].octaves[CANDIDATES - 1] = log2f(period) if lag else 0
+
+
+cdef inline void fetch(const float* row, float[3][PROPOSED] around, Py_ssize_t at) noexcept nogil:
+    keep_loop()
+    around[0][at], around[1][at], around[2][at] = (row - 1)[0], row[0], row[1]
+
+
+cdef cloned_void describe_correlations(CandidateFinder finder, Frame* frames) noexcept nogil:
+    """Read the correlations at each candidate's period, and at half of it."""
+    cdef const Correlogram* found = finder.correlator.found
+    cdef float periods[PROPOSED]
+    cdef int lags[PROPOSED]
+    cdef float halves[PROPOSED]
+    cdef float[3][PROPOSED] slow, fast, readings
+    cdef float shift
+    cdef float* traits
+    cdef int last = finder.correlator.lags - 2
+    cdef Py_ssize_t i, k, at
+    for i in range(TILE):
+        for k in range(CANDIDATES):
+            at = i * CANDIDATES + k
+            periods[at] = frames[i].periods[k]
+            lags[at] = min(max(<int>(periods[at] + <float>0.5), 2), last)
+            fetch(&found[i].slow[lags[at]], slow, at)
+            fetch(&found[i].fast[lags[at]], fast, at)
+    for at in range(PROPOSED):
+        shift = vertex(slow[0][at], slow[1][at], slow[2][at])
+        readings[0][at] = read(fast[0][at], fast[1][at], fast[2][at], shift)
+        readings[1][at] = read(slow[0][at], slow[1][at], slow[2][at], shift)
+        readings[2][at] = fabsf(lags[at] + shift - periods[at])
+        halves[at] = <float>0.5 * (lags[at] + shift)
+        lags[at] = <int>(halves[at] + <float>0.5)
+    for i in range(TILE):
+        for k in range(CANDIDATES):
+            fetch(&found[i].slow[lags[i * CANDIDATES + k]], slow, i * CANDIDATES + k)
+    for at in range(PROPOSED):
+        halves[at] = read(slow[0][at], slow[1][at], slow[2][at], halves[at] - lags[at])
+    for i in range(TILE):
+        for k in range(CANDIDATES):
+            traits, at = frames[i].traits[k], i * CANDIDATES + k
+            traits[FAST_CORRELATION], traits[SLOW_CORRELATION] = readings[0][at], readings[1][at]
+            traits[DISAGREEMENT], traits[HALF_CORRELATION] = readings[2][at], halves[at]
+
+
+cdef inline inlined_void describe_spectra(
+    CandidateFinder finder, Py_ssize_t index, Frame* frame
 ) noexcept nogil:
-    """Take the highest peak of the correlation that is not yet a candidate."""
-    cdef unsigned int keys[LAGS + 1]  # From a lag of 1.
-    cdef float heights[LAGS]
-    cdef unsigned int bound = 1u << 30
-    cdef int k, lag, lags = finder.correlator.lags
-    cdef Py_ssize_t j
-    for j in range(lags & ~15):
-        heights[j] = peak_height(slow[j], slow[j + 1], slow[j + 2])
-    for j in range(lags & ~15):
-        keys[j] = key_of(
-            heights[j] - finder.handicap[j + 1],
-            (slow[j + 1] > slow[j]) & (slow[j + 1] >= slow[j + 2])
-            & (finder.handicap[j + 1] < <float>1),
-            <int>j + 1,
-        )
-    for k in range(CANDIDATES - 1):
-        lag = max(<int>frame.periods[k], 1)
-        keys[lag - 1] = keys[lag] = 0
-    lag = next_best(keys, lags, &bound)
-    frame.periods[CANDIDATES - 1] = lag + vertex(slow + lag) if lag else 0
-    frame.octaves[CANDIDATES - 1] = log2f(frame.periods[CANDIDATES - 1]) if lag else 0
-
-
-cdef inline inlined_void describe_candidates(
-    CandidateFinder finder, Py_ssize_t index, const Correlogram* found, Frame* frame
-) noexcept nogil:
+    """Give the rest of the traits of a frame's candidates."""
+    cdef const Salience* salience = finder.salience
     cdef const float* shape = finder.spectra[index].shape
     cdef float* traits
     cdef int bins[CANDIDATES][VECTOR]
-    cdef int lags[CANDIDATES]
-    cdef float shifts[CANDIDATES]
-    cdef float period, octave, half, shift, step
-    cdef int k, j, lag
-    for k in range(CANDIDATES):  # The divisions that the rest must wait for come first.
-        period = max(frame.periods[k], <float>1)
-        lags[k] = min(<int>(period + <float>0.5), finder.correlator.lags - 2)
-        shifts[k] = vertex(&found.slow[lags[k]])
-        step = <float>(BLOCKS * HOP // 2) / period  # Bins in half a harmonic.
+    cdef float octave, step
+    cdef int k, j
+    for k in range(CANDIDATES):
+        step = <float>(BLOCKS * HOP // 2) / max(frame.periods[k], <float>1)  # Of half a harmonic.
         for j in range(VECTOR):
             bins[k][j] = min(<int>(step * (j + 1) + <float>0.5), <int>(BINS - 1))
     for k in range(CANDIDATES):
-        period, octave, traits = frame.periods[k], frame.octaves[k], frame.traits[k]
-        if period == 0:
+        octave, traits = frame.octaves[k], frame.traits[k]
+        if frame.periods[k] == 0:
             memset(traits, 0, TRAITS * sizeof(float))
             continue
         j = <int>((LONGEST - octave) * PER_OCTAVE + <float>0.5)
         j = min(max(j, finder.lowest), finder.highest)
-        traits[SALIENCE] = <float>0.25 * finder.salience[index][1 + j]
-        traits[RECENT_SALIENCE] = <float>0.25 * finder.recent[1 + j]
-        traits[NEXT_SALIENCE] = <float>0.25 * finder.salience[index + 1][1 + j]
-        traits[STEADY_SALIENCE] = <float>0.25 * finder.steady[1 + j]
+        traits[SALIENCE] = <float>0.25 * salience.own[index][j]
+        traits[RECENT_SALIENCE] = <float>0.25 * salience.recent[index][j]
+        traits[NEXT_SALIENCE] = <float>0.25 * salience.own[index + 1][j]
+        traits[STEADY_SALIENCE] = <float>0.25 * salience.steady[index][j]
         traits[BEHIND_FIRST] = traits[SALIENCE] - frame.traits[0][SALIENCE]
-
-        lag, shift = lags[k], shifts[k]
-        traits[FAST_CORRELATION] = read(&found.fast[lag], shift)
-        traits[SLOW_CORRELATION] = read(&found.slow[lag], shift)
-        traits[DISAGREEMENT] = fabsf(lag + shift - period)
-        half = <float>0.5 * (lag + shift)
-        lag = <int>(half + <float>0.5)
-        traits[HALF_CORRELATION] = read(&found.slow[lag], half - lag)
-
         traits[OCTAVE] = from_middle(octave)
         traits[FROM_USUAL] = fabsf(clip(octave - finder.history.usual_octave, 2))
         traits[FROM_CORRELATION] = k == CANDIDATES - 1
         for j in range(TRAITS - COMB):
+            keep_loop()
             traits[COMB + j] = shape[bins[k][j]] - <float>1
 
 
 cdef inline bint sounds_low(const Frame* frame) noexcept nogil:
     """Whether the waveform repeats at an unusually long period, which its spectrum hardly shows."""
-    cdef float low = 0, others = 0.4
+    cdef float low = 0, others = 0.4, height
     cdef int k
-    for k in range(CANDIDATES):
-        if frame.periods[k] > LONGEST_USUAL:
-            low = max(low, frame.traits[k][SLOW_CORRELATION])
-        else:
-            others = max(others, frame.traits[k][SLOW_CORRELATION])
+    for k in range(CANDIDATES):  # Products, where branches would often be mispredicted.
+        height = frame.traits[k][SLOW_CORRELATION] * (frame.periods[k] > 0)
+        low = max(height * (frame.periods[k] > LONGEST_USUAL), low)
+        others = max(height * (frame.periods[k] <= LONGEST_USUAL), others)
     return low > min(others + <float>0.1, <float>0.9)
 
 
-cdef inline inlined_void remember(CandidateFinder finder, const float* salience) noexcept nogil:
-    cdef float* recent = &finder.recent[1 + finder.first]
-    cdef float* steady = &finder.steady[1 + finder.first]
-    cdef Py_ssize_t j
-    salience += finder.first
-    for j in range(finder.count & ~15):
-        recent[j] += <float>0.3 * (salience[j] - recent[j])
-    for j in range(finder.count & ~15):
-        steady[j] += <float>0.02 * (salience[j] - steady[j])
+cdef cloned_void describe(CandidateFinder finder, const bint* heard, Frame* frames) noexcept nogil:
+    cdef const Correlogram* found = finder.correlator.found
+    cdef float levels[TILE][VECTOR]
+    cdef Py_ssize_t i
+    measure_levels(found, finder.spectra, frames, levels[0])
+    for i in range(TILE):
+        if heard[i]:
+            describe_spectra(finder, i, &frames[i])
+            describe_context(&finder.history, &found[i], levels[i], &frames[i])
+        else:
+            describe_silence(&finder.history, &frames[i])
 
 
-cdef cloned_void describe(CandidateFinder finder, Py_ssize_t index, Frame* frame) noexcept nogil:
-    cdef const Correlogram* found = &finder.correlator.found[index]
-    cdef const float* salience = &finder.salience[index][1]
-    propose_from_spectrum(finder, salience, &finder.salience[index + 1][1], frame)
-    propose_from_correlation(finder, &found.slow[0], frame)
-    describe_candidates(finder, index, found, frame)
-    describe_context(&finder.history, found, &finder.spectra[index], frame)
-    finder.sounds_low = sounds_low(frame)
-    remember(finder, salience)
-
+cdef void propose(CandidateFinder finder, const bint* heard, Frame* frames) noexcept nogil:
+    """A frame is lenient if the last one sounded low. That seldom changes, so guess and check."""
+    cdef bint lenient[TILE]
+    cdef bint is_right = False, is_low = finder.sounds_low
+    cdef Py_ssize_t i
+    for i in range(TILE):
+        lenient[i] = is_low
+    while not is_right:
+        propose_from_spectrum(finder, lenient, frames)
+        propose_from_correlation(finder, frames)
+        describe_correlations(finder, frames)
+        is_right, is_low = True, finder.sounds_low
+        for i in range(TILE):
+            if heard[i]:
+                is_right &= lenient[i] == is_low
+                lenient[i], is_low = is_low, sounds_low(&frames[i])
+    finder.sounds_low = is_low
 
 cdef class CandidateFinder:
     """Turns each tile of bands into four frames, the first of which lies 5 frames before it."""
@@ -224,6 +309,7 @@ cdef class CandidateFinder:
         if templates.shape[0] != (BINS + 1) * PITCHES:
             raise ValueError("the templates do not fit the spectrum")
         self.analyser, self.correlator, self.templates = Analyser(), Correlator(f0_min), templates
+        self.salience = <Salience*>on_a_line(&self.room)
         self.lowest = <int>((LONGEST - log2f(4000 / f0_min)) * PER_OCTAVE - 0.5)
         self.highest = <int>((LONGEST - log2f(4000 / f0_max)) * PER_OCTAVE + 1)
         self.first = (self.lowest - 1) // PANEL * PANEL
@@ -236,22 +322,24 @@ cdef class CandidateFinder:
         cdef float period
         for j in range(PITCHES):
             period = exp2f(LONGEST - j * STEP)
-            self.demands[j] = CLEAR_MERIT if is_unusual(period) else -1e9
+            self.salience.demands[j] = CLEAR_MERIT if is_unusual(period) else -1e9
         self.history.usual_octave = 4.5
 
     cdef void step(self, Bands bands, Frame* frames) noexcept nogil:
+        cdef Salience* salience = self.salience
+        cdef bint heard[TILE]
         cdef Py_ssize_t i
-        memmove(&self.spectra[0], &self.spectra[TILE], sizeof(Spectrum))
-        memmove(self.salience[0], self.salience[TILE], sizeof(self.salience[0]))
+        move(&self.spectra[0], &self.spectra[TILE], sizeof(Spectrum))
+        move(salience.own[0], salience.own[TILE], sizeof(salience.own[0]))
         self.analyser.step(bands, &self.spectra[1])
         self.correlator.step(bands)
         dense(
             &self.templates[self.first * (BINS + 1)], BINS, self.count,
             self.spectra[1].shape, sizeof(Spectrum) // sizeof(float),
-            &self.salience[1][1 + self.first], PITCHES + 2,
+            &salience.own[1][self.first], PITCHES + VECTOR,
         )
         for i in range(TILE):
-            if is_silent(&self.correlator.found[i]):
-                describe_silence(&self.history, &frames[i])
-            else:
-                describe(self, i, &frames[i])
+            heard[i] = not is_silent(&self.correlator.found[i])
+        remember(salience, heard)
+        propose(self, heard, frames)
+        describe(self, heard, frames)

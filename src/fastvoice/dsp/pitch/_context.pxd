@@ -5,7 +5,7 @@ from libc.string cimport memcpy, memset
 
 from fastvoice.dsp._elementary cimport log_of
 from fastvoice.dsp._vectors cimport clip, inlined_void
-from fastvoice.dsp.pitch._bands cimport BASE, BASS, HIGH, TOP, WIDE
+from fastvoice.dsp.pitch._bands cimport BASE, BASS, HIGH, TILE, TOP, WIDE
 from fastvoice.dsp.pitch._candidates cimport (
     AGE, APERIODICITY, BALANCE, BASS_RISE, CLEAREST, HEARD, LEAP, LEVEL_CHANGE, LEVELS, OVER_FLOOR,
     OVER_USUAL, RISE, SALIENCE, SLOW_CORRELATION, SLOW_RISE, UNDER_PEAK, UNDER_VOICED_PEAK,
@@ -39,41 +39,60 @@ cdef inline float rise(float before, float after, float tiny) noexcept nogil:
     return (after - before) / (after + before + tiny)
 
 
-cdef inline inlined_void describe_context(
-    History* past, const Correlogram* found, const Spectrum* spectrum, Frame* frame
+cdef inline float first_height(const Frame* frame) noexcept nogil:
+    return max(frame.traits[0][SLOW_CORRELATION], <float>0) if frame.periods[0] > 0 else 0
+
+
+cdef inline inlined_void measure_levels(
+    const Correlogram* found, const Spectrum* spectra, const Frame* frames, float* levels
 ) noexcept nogil:
-    cdef const float* before = &found.powers[1][0]  # Each band's power in the 10 ms either side.
-    cdef const float* after = &found.powers[2][0]
+    """Give a `VECTOR` for each frame of a tile: its `LEVELS`, then that of what does not repeat."""
+    cdef const float* before  # Each band's power in the 10 ms either side.
+    cdef const float* after
+    cdef float* powers
+    cdef float tiny
+    cdef Py_ssize_t i, k
+    for i in range(TILE * VECTOR):
+        levels[i] = 1
+    for i in range(TILE):
+        before = &found[i].powers[1][0]
+        after = &found[i].powers[2][0]
+        powers = levels + i * VECTOR
+        tiny = <float>1e-6 * window_power(&found[i], WIDE)
+        powers[0], powers[1] = before[WIDE] + after[WIDE] + tiny, before[BASS] + after[BASS] + tiny
+        powers[2], powers[3] = before[HIGH] + after[HIGH] + tiny, before[TOP] + after[TOP] + tiny
+        for k in range(REGIONS):  # Scaled so that they add up to about the first.
+            powers[4 + k] = <float>(1 / 540.0) * spectra[i].powers[k] + tiny
+        powers[LEVELS] = max(<float>1.003 - first_height(&frames[i]), <float>0.003)
+    for i in range(TILE * VECTOR):
+        levels[i] = level_of(levels[i])
+
+
+cdef inline inlined_void describe_context(
+    History* past, const Correlogram* found, const float* levels, Frame* frame
+) noexcept nogil:
+    cdef const float* before = found.powers[1]
+    cdef const float* after = found.powers[2]
     cdef float* context = frame.context
-    cdef float powers[VECTOR]
     cdef float over_frame[VECTOR]
     cdef float over_floor[VECTOR]
     cdef float tiny = <float>1e-6 * window_power(found, WIDE)
     cdef float power = before[WIDE] + after[WIDE] + tiny
-    cdef float level = level_of(power), salience = frame.traits[0][SALIENCE]
-    cdef float height = max(frame.traits[0][SLOW_CORRELATION], <float>0)
+    cdef float level = levels[0], salience = frame.traits[0][SALIENCE], height = first_height(frame)
     cdef float voiced_level = level - <float>2 * max(<float>0.7 - height, <float>0)
-    cdef float weight, band_level
+    cdef float weight
     cdef Py_ssize_t i
     if not past.heard:
         past.heard, past.peak, past.voiced_peak = True, level, voiced_level
         past.level = past.usual_level = level
     past.age = min(past.age + 1, 100)
-    for i in range(VECTOR):
-        powers[i] = before[WIDE] + after[WIDE]
-    powers[1] = before[BASS] + after[BASS]
-    powers[2] = before[HIGH] + after[HIGH]
-    powers[3] = before[TOP] + after[TOP]
-    for i in range(REGIONS):  # Scaled so that they add up to about `power`.
-        powers[4 + i] = <float>(1 / 540.0) * spectrum.powers[i]
     cdef float falling = 0.15 if past.age > SETTLING else 1
     cdef float rising = 0.004 if past.age > SETTLING else 1
     for i in range(VECTOR):
-        band_level = level_of(powers[i] + tiny)
-        weight = falling if band_level < past.floors[i] else rising
-        past.floors[i] += weight * (band_level - past.floors[i])
-        over_frame[i] = clip(band_level - level, 2.5) + <float>0.5
-        over_floor[i] = clip(band_level - past.floors[i], 2.5)
+        weight = falling if levels[i] < past.floors[i] else rising
+        past.floors[i] += weight * (levels[i] - past.floors[i])
+        over_frame[i] = clip(levels[i] - level, 2.5) + <float>0.5
+        over_floor[i] = clip(levels[i] - past.floors[i], 2.5)
     memcpy(&context[BALANCE - 1], over_frame, LEVELS * sizeof(float))
     memcpy(&context[OVER_FLOOR], over_floor, LEVELS * sizeof(float))
 
@@ -91,7 +110,7 @@ cdef inline inlined_void describe_context(
     context[SLOW_RISE] = rise(
         found.powers[0][WIDE] + before[WIDE], after[WIDE] + found.powers[3][WIDE], 0
     )
-    context[APERIODICITY] = <float>2 * level_of(max(<float>1.003 - height, <float>0.003)) + <float>1
+    context[APERIODICITY] = <float>2 * levels[LEVELS] + <float>1
     context[LEAP] = sqrtf(min(<float>4 * fabsf(frame.octaves[0] - past.octave), <float>1))
     context[CLEAREST] = past.clearest
     context[USUAL_OCTAVE] = from_middle(past.usual_octave)

@@ -12,11 +12,12 @@ from fastvoice.dsp.pitch._bands cimport (
     HOP,
     LOW,
     LOW_DELAY,
+    SPAN,
     WIDE,
     WIDE_DELAY,
 )
 from fastvoice.dsp._dense cimport sum_eights
-from fastvoice.dsp._vectors cimport add_scaled, inlined_void, keep_loop
+from fastvoice.dsp._vectors cimport add_scaled, inlined_void, keep_loop, on_a_line
 
 cdef enum:
     # A row's first new block begins at its delay. At a lag of 32, the two stretches straddle it.
@@ -48,21 +49,23 @@ cdef cloned_void slide_energy(const float* row, float* energies) noexcept nogil:
         energies[i] = eights[i] + eights[i + 8] + eights[i + 16] + eights[i + 24] + eights[i + 32]
 
 
-cdef cloned_void measure_bands(Bands bands, float* powers) noexcept nogil:
+cdef cloned_void measure_bands(const float* rows, float* powers) noexcept nogil:
     """Sum the squares of each band in each block."""
     cdef float lanes[TILE * (BASE + 1) * 8]
+    cdef float squares[8]
     cdef const float* row
     cdef Py_ssize_t band, block, delay, i
     for band in range(BASE + 1):
         delay = LOW_DELAY if band < WIDE else WIDE_DELAY if band == WIDE else BASE_DELAY
         for block in range(TILE):
             keep_loop()
-            row = &bands.rows[band][delay + block * HOP]
+            row = rows + band * 2 * SPAN + delay + block * HOP
             for i in range(8):
-                lanes[(block * (BASE + 1) + band) * 8 + i] = (
+                squares[i] = (
                     row[i] * row[i] + row[i + 8] * row[i + 8] + row[i + 16] * row[i + 16]
                     + row[i + 24] * row[i + 24] + row[i + 32] * row[i + 32]
                 )
+            memcpy(&lanes[(block * (BASE + 1) + band) * 8], squares, sizeof(squares))
     sum_eights(lanes, TILE * (BASE + 1), powers)
 
 
@@ -103,18 +106,20 @@ cdef class Correlator:
 
     def __init__(self, float f0_min):
         self.lags = USUAL_LAGS if 4000 / f0_min < USUAL_LAGS - 3 else LAGS
+        self.blocks = <Block*>on_a_line(self.room)
+        self.found = <Correlogram*>&self.blocks[TILE]
 
     cdef void step(self, Bands bands) noexcept nogil:
         cdef const Block* blocks[4]
         cdef float energies[STARTS]
         cdef float powers[TILE][BASE + 1]
         cdef Py_ssize_t i, k
-        measure_bands(bands, powers[0])
+        measure_bands(bands.rows[0], powers[0])
         slide_energy(&bands.rows[LOW][FIRST_START], energies)
         for i in range(TILE):
             sum_block(bands, energies, i * HOP, self.lags, &self.blocks[i])
-            self.blocks[i].powers = powers[i]
+            memcpy(self.blocks[i].powers, powers[i], sizeof(powers[i]))
             for k in range(4):
                 blocks[k] = &self.blocks[(i + 1 + k) % TILE]
-                memcpy(self.found[i].powers[k], &blocks[k].powers[0], sizeof(blocks[k].powers))
+                memcpy(self.found[i].powers[k], &blocks[k].powers[0], sizeof(powers[i]))
             normalise(blocks, self.lags, &self.found[i])

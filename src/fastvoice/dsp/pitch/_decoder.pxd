@@ -3,7 +3,7 @@ from fastvoice.dsp.pitch._candidates cimport CANDIDATES
 from fastvoice.dsp.pitch._scorer cimport Scored
 
 cdef enum:
-    STATES = 8  # The candidates, then "unvoiced", then padding to a vector's width.
+    STATES = 16  # The candidates, then "unvoiced", then padding to a vector's width.
 
 cdef struct Choice:
     float period  # In samples at 4 kHz; 0 if unvoiced.
@@ -12,7 +12,7 @@ cdef struct Choice:
 
 cdef class Decoder:
     cdef float jump
-    cdef Scored frames[2 * TILE]
+    cdef Scored frames[2 * TILE + 1]  # Vectors reach into a spare one.
     cdef int origins[2 * TILE][STATES]
     cdef float totals[STATES]
 

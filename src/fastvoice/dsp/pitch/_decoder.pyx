@@ -6,6 +6,7 @@ from libc.math cimport expf, fabsf
 from libc.string cimport memcpy
 
 from fastvoice.dsp._clones cimport cloned_void
+from fastvoice.dsp._vectors cimport move
 from fastvoice.dsp.pitch._candidates cimport is_unusual
 
 cdef enum:
@@ -25,31 +26,31 @@ COSTS = {"switch": SWITCH, "glide": GLIDE, "leap": LEAP, "far": FAR, "unusual": 
 cdef cloned_void extend(
     const Scored* previous, const Scored* frame, float jump, float* totals, int* origins
 ) noexcept nogil:
-    cdef float octaves[STATES]
-    cdef float best[STATES]
+    cdef const float* periods = <const float*>frame
+    cdef const float* octaves = periods + CANDIDATES
+    cdef const float* scores = octaves + CANDIDATES
+    cdef float reached[STATES]
     cdef int origin[STATES]
-    cdef float total, top = NEVER
-    cdef int state, source
-    for state in range(STATES):
-        octaves[state] = frame.octaves[state] if state < CANDIDATES else 0
-        best[state] = totals[UNVOICED] - (0 if state == UNVOICED else SWITCH)
-        origin[state] = UNVOICED
+    cdef float before[CANDIDATES + 1]
+    cdef float best, total, own, top = NEVER
+    cdef int state, source, likeliest
+    for source in range(CANDIDATES + 1):  # Counted from UNVOICED's, totals stay small for ever.
+        before[source] = totals[source] - totals[UNVOICED]
     for source in range(CANDIDATES):
-        for state in range(STATES):
+        top = max(scores[source] + NEVER * (periods[source] == 0), top)
+    for state in range(STATES):
+        best, likeliest = 0 if state == UNVOICED else -SWITCH, UNVOICED
+        for source in range(CANDIDATES):
             total = fabsf(octaves[state] - previous.octaves[source]) - GLIDE
             total = LEAP * max(total, <float>0) + jump * max(total - FAR, <float>0)
-            total = totals[source] - (SWITCH if state == UNVOICED else total)
-            origin[state] = source if total > best[state] else origin[state]
-            best[state] = max(total, best[state])
-    for state in range(CANDIDATES):
-        top = max(top, frame.scores[state] if frame.periods[state] > 0 else NEVER)
-    for state in range(CANDIDATES):
-        total = frame.voicing + frame.scores[state] - top
-        total -= UNUSUAL if is_unusual(frame.periods[state]) else 0
-        best[state] += total if frame.periods[state] > 0 else NEVER
-    for state in range(STATES):
-        totals[state] = best[state] - best[UNVOICED]  # So that totals stay small for ever.
-        origins[state] = origin[state]
+            total = before[source] - (SWITCH if state == UNVOICED else total)
+            likeliest = source if total > best else likeliest
+            best = max(total, best)
+        own = frame.voicing + scores[state] - top - (UNUSUAL if is_unusual(periods[state]) else 0)
+        own = own if periods[state] > 0 else NEVER
+        reached[state], origin[state] = best + (own if state < CANDIDATES else 0), likeliest
+    memcpy(totals, reached, sizeof(reached))
+    memcpy(origins, origin, sizeof(origin))
 
 
 cdef class Decoder:
@@ -73,9 +74,9 @@ cdef class Decoder:
     cdef void step(self, const Scored* scored, Choice* choices) noexcept nogil:
         cdef const Scored* frame
         cdef Py_ssize_t i, state = UNVOICED
-        memcpy(self.frames, &self.frames[TILE], TILE * sizeof(Scored))
+        move(self.frames, &self.frames[TILE], TILE * sizeof(Scored))
         memcpy(&self.frames[TILE], scored, TILE * sizeof(Scored))
-        memcpy(self.origins, &self.origins[TILE], sizeof(self.origins) // 2)
+        move(self.origins, &self.origins[TILE], sizeof(self.origins) // 2)
         for i in range(TILE, 2 * TILE):
             extend(&self.frames[i - 1], &self.frames[i], self.jump, self.totals, self.origins[i])
         for i in range(CANDIDATES):

@@ -1,3 +1,4 @@
+from fastvoice.dsp._vectors cimport LINE
 from fastvoice.dsp.pitch._bands cimport TILE
 from fastvoice.dsp.pitch._candidates cimport BEHIND_FIRST, CANDIDATES, CONTEXT, TRAITS, Frame
 
@@ -20,13 +21,19 @@ cdef struct Scored:
     float scores[CANDIDATES]  # Log odds among the candidates.
     float voicing  # Log odds that the frame is voiced.
 
+cdef struct Memory:
+    float states[TILE][2 * UNITS]  # Each frame's state, and the state a tile later.
+    float embedded[2][CANDIDATES][TILE][UNITS]
+
 
 cdef class Scorer:
     cdef const float[::1] storage
     cdef const Weights* weights
     cdef bint heard
-    cdef float states[TILE][2 * UNITS]  # Each frame's state, and the state a tile later.
-    cdef float embedded[CANDIDATES][TILE][UNITS]
+    cdef Memory room
+    cdef char spare[LINE]
+    cdef Memory* memory
+    cdef int turn  # Which of the two tiles in `embedded` is the newest.
     cdef Scored waiting[TILE]
 
     cdef void step(self, const Frame* frames, Scored* scored) noexcept nogil

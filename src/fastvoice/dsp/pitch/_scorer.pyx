@@ -6,11 +6,11 @@ give the voicing, and steer the choice among the embedded candidates.
 
 import numpy as np
 
-from libc.string cimport memcpy, memmove
+from libc.string cimport memcpy
 
 from fastvoice.dsp._clones cimport cloned_void
 from fastvoice.dsp._dense cimport dense, sum_eights
-from fastvoice.dsp._vectors cimport add_scaled, keep_loop
+from fastvoice.dsp._vectors cimport add_scaled, inlined_void, keep_loop, on_a_line
 from fastvoice.dsp.pitch._candidates cimport HEARD
 
 from fastvoice.dsp._dense import aligned, panels
@@ -28,6 +28,8 @@ _LAYERS = {
 
 cdef enum:
     FRAME_FLOATS = CONTEXT + CANDIDATES * (TRAITS + 2)
+
+cdef float[UNITS] ZEROS = np.zeros(UNITS)
 
 
 def pack(layers):
@@ -74,26 +76,28 @@ cdef cloned_void recur(
         state[j] = made[j]
 
 
-cdef inline void rectified_lanes(const float* x, const float* weights, float* lanes) noexcept nogil:
-    """Take the dot product of the positive part of `x`, as far as eight partial sums."""
-    cdef float terms[UNITS]
+cdef inline inlined_void rectified_lanes(
+    const float* x, const float* bias, const float* weights, float* lanes
+) noexcept nogil:
+    """Take the dot product of the positive part of `x + bias`, as far as 16 partial sums."""
     cdef Py_ssize_t j
-    for j in range(UNITS):
-        terms[j] = max(x[j], <float>0) * weights[j]
-    for j in range(8):
-        lanes[j] = (terms[j] + terms[j + 8]) + (terms[j + 16] + terms[j + 24])
+    for j in range(16):
+        lanes[j] = (
+            max(x[j] + bias[j], <float>0) * weights[j]
+            + max(x[16 + j] + bias[16 + j], <float>0) * weights[16 + j]
+        )
 
 
 cdef cloned_void advance(Scorer scorer, const Frame* frames, Scored* scored) noexcept nogil:
     cdef const Weights* weights = scorer.weights
-    cdef float embedded[CANDIDATES][TILE][UNITS]
+    cdef Memory* memory = scorer.memory
+    cdef int turn = scorer.turn
     cdef float inputs[TILE][SUMMARISED + UNITS]
     cdef float summary[TILE * UNITS]
     cdef float gates[TILE][3 * UNITS]
     cdef float head[TILE][2 * UNITS]
-    cdef float steered[UNITS]
-    cdef float lanes[TILE][CANDIDATES + 1][8]
-    cdef float outputs[TILE][CANDIDATES + 1]
+    cdef float lanes[TILE][CANDIDATES + 1][16]
+    cdef float halves[TILE][CANDIDATES + 1][2]
     cdef const float* previous
     cdef float pooled
     cdef Py_ssize_t i, j, k
@@ -101,14 +105,14 @@ cdef cloned_void advance(Scorer scorer, const Frame* frames, Scored* scored) noe
     for k in range(CANDIDATES):
         dense(
             &weights.embedding[0][0], TRAITS, UNITS,
-            &frames[0].traits[k][0], FRAME_FLOATS, &embedded[k][0][0], UNITS,
+            &frames[0].traits[k][0], FRAME_FLOATS, memory.embedded[turn][k][0], UNITS,
         )
     for i in range(TILE):
         memcpy(inputs[i], &frames[i], SUMMARISED * sizeof(float))
         for j in range(UNITS):
             pooled = 0
             for k in range(CANDIDATES):
-                pooled = max(pooled, embedded[k][i][j])
+                pooled = max(pooled, memory.embedded[turn][k][i][j])
             inputs[i][SUMMARISED + j] = pooled
     dense(
         &weights.summary[0][0], SUMMARISED + UNITS, UNITS,
@@ -120,35 +124,34 @@ cdef cloned_void advance(Scorer scorer, const Frame* frames, Scored* scored) noe
 
     # Each frame of the previous tile keeps its state, beside the one that this tile gives it.
     for i in range(TILE):
-        memcpy(scorer.states[i], &scorer.states[i][UNITS], UNITS * sizeof(float))
-    previous = scorer.states[TILE - 1]
+        memcpy(memory.states[i], &memory.states[i][UNITS], UNITS * sizeof(float))
+    previous = memory.states[TILE - 1]
     for i in range(TILE):
         scorer.heard |= frames[i].context[HEARD] > 0
         if scorer.heard:  # Leading silence, however long, leaves no trace.
-            recur(weights, gates[i], previous, &scorer.states[i][UNITS])
-        previous = &scorer.states[i][UNITS]
+            recur(weights, gates[i], previous, &memory.states[i][UNITS])
+        previous = &memory.states[i][UNITS]
 
     # Score the previous tile. The head's first half steers the candidates; its second is voicing.
     dense(
-        &weights.head[0][0], 2 * UNITS, 2 * UNITS, scorer.states[0], 2 * UNITS, head[0], 2 * UNITS
+        &weights.head[0][0], 2 * UNITS, 2 * UNITS, memory.states[0], 2 * UNITS, head[0], 2 * UNITS
     )
     for i in range(TILE):
         for k in range(CANDIDATES):
-            for j in range(UNITS):
-                steered[j] = scorer.embedded[k][i][j] + head[i][j]
-            rectified_lanes(steered, &weights.score[0], lanes[i][k])
-        rectified_lanes(&head[i][UNITS], &weights.voicing[0], lanes[i][CANDIDATES])
-    sum_eights(lanes[0][0], TILE * (CANDIDATES + 1), outputs[0])
+            rectified_lanes(memory.embedded[1 - turn][k][i], head[i], weights.score, lanes[i][k])
+        rectified_lanes(&head[i][UNITS], ZEROS, weights.voicing, lanes[i][CANDIDATES])
+    sum_eights(lanes[0][0], 2 * TILE * (CANDIDATES + 1), halves[0][0])
     for i in range(TILE):
         scored[i] = scorer.waiting[i]
-        memcpy(scored[i].scores, outputs[i], CANDIDATES * sizeof(float))
+        for k in range(CANDIDATES):
+            scored[i].scores[k] = halves[i][k][0] + halves[i][k][1]
         scored[i].voicing = (
-            outputs[i][CANDIDATES] + weights.voicing[UNITS]
+            halves[i][CANDIDATES][0] + halves[i][CANDIDATES][1] + weights.voicing[UNITS]
             if scored[i].periods[0] + scored[i].periods[CANDIDATES - 1] > 0 else -100
         )
         memcpy(scorer.waiting[i].periods, &frames[i].periods[0], CANDIDATES * sizeof(float))
         memcpy(scorer.waiting[i].octaves, &frames[i].octaves[0], CANDIDATES * sizeof(float))
-    memmove(scorer.embedded, embedded, sizeof(embedded))
+    scorer.turn = 1 - turn
 
 
 cdef class Scorer:
@@ -158,6 +161,7 @@ cdef class Scorer:
         if weights.shape[0] * sizeof(float) != sizeof(Weights):
             raise ValueError("the weights do not fit the network")
         self.storage, self.weights = weights, <const Weights*>&weights[0]
+        self.memory = <Memory*>on_a_line(&self.room)
 
     def push(self, tile):
         """Take a tile of frames; give the previous one's periods, octaves, scores and voicing."""

@@ -1,3 +1,4 @@
+from fastvoice.dsp._vectors cimport LINE
 from fastvoice.dsp.pitch._bands cimport TILE, Bands
 
 cdef enum:
@@ -9,9 +10,14 @@ cdef struct Spectrum:
     float shape[BINS]  # The fourth root of power, with an RMS of 1.
     float powers[REGIONS]
 
+cdef struct Transforms:  # Of each block, about its own middle.
+    float real[BLOCKS - 1 + TILE][BINS]
+    float imaginary[BLOCKS - 1 + TILE][BINS]
+
 
 cdef class Analyser:
-    cdef float real[BLOCKS - 1 + TILE][BINS]  # Each block's transform, about its own middle.
-    cdef float imaginary[BLOCKS - 1 + TILE][BINS]
+    cdef Transforms room
+    cdef char spare[LINE]
+    cdef Transforms* blocks
 
     cdef void step(self, Bands bands, Spectrum* spectra) noexcept nogil

@@ -12,6 +12,7 @@ from libc.string cimport memmove
 from fastvoice.dsp._clones cimport cloned_void
 from fastvoice.dsp._dense cimport dense, sum_eights
 from fastvoice.dsp._sums cimport total
+from fastvoice.dsp._vectors cimport on_a_line
 from fastvoice.dsp.pitch._bands cimport HOP, SPAN, WIDE, WIDE_DELAY
 
 from fastvoice.dsp._dense import aligned, panels
@@ -43,21 +44,21 @@ cdef struct Tables:
 cdef const Tables* TABLES = <const Tables*><size_t>_tables.ctypes.data
 
 
-cdef cloned_void transform(Analyser analyser, const float* blocks) noexcept nogil:
+cdef cloned_void transform(const float* samples, Transforms* blocks) noexcept nogil:
     """A block's even part makes the real half of its transform, and its odd part the rest."""
     cdef float even[TILE][HALF]
     cdef float odd[TILE][HALF]
     cdef const float* middle
     cdef Py_ssize_t i, k
     for i in range(TILE):
-        middle = blocks + i * HOP + HALF
+        middle = samples + i * HOP + HALF
         for k in range(HALF):
             even[i][k], odd[i][k] = middle[k] + middle[-1 - k], middle[k] - middle[-1 - k]
-    dense(&TABLES.even[0], HALF, BINS, even[0], HALF, analyser.real[BLOCKS - 1], BINS)
-    dense(&TABLES.odd[0], HALF, BINS, odd[0], HALF, analyser.imaginary[BLOCKS - 1], BINS)
+    dense(&TABLES.even[0], HALF, BINS, even[0], HALF, blocks.real[BLOCKS - 1], BINS)
+    dense(&TABLES.odd[0], HALF, BINS, odd[0], HALF, blocks.imaginary[BLOCKS - 1], BINS)
 
 
-cdef cloned_void join(Analyser analyser, float* powers) noexcept nogil:
+cdef cloned_void join(const Transforms* blocks, float* powers) noexcept nogil:
     """For each frame, turn six blocks' transforms to the window's middle, add them, and taper."""
     cdef float x[TILE * BINS + 2]
     cdef float y[TILE * BINS + 2]
@@ -70,10 +71,10 @@ cdef cloned_void join(Analyser analyser, float* powers) noexcept nogil:
             for block in range(PAIRS):  # Blocks either side turn by opposite angles.
                 early, late = i + block, i + BLOCKS - 1 - block
                 cosine, sine = TABLES.cosines[block][k], TABLES.sines[block][k]
-                a += (analyser.real[early][k] + analyser.real[late][k]) * cosine
-                a -= (analyser.imaginary[early][k] - analyser.imaginary[late][k]) * sine
-                b += (analyser.real[early][k] - analyser.real[late][k]) * sine
-                b += (analyser.imaginary[early][k] + analyser.imaginary[late][k]) * cosine
+                a += (blocks.real[early][k] + blocks.real[late][k]) * cosine
+                a -= (blocks.imaginary[early][k] - blocks.imaginary[late][k]) * sine
+                b += (blocks.real[early][k] - blocks.real[late][k]) * sine
+                b += (blocks.imaginary[early][k] + blocks.imaginary[late][k]) * cosine
             x[1 + i * BINS + k], y[1 + i * BINS + k] = a, b
     for k in range(TILE * BINS):
         a = x[k + 1] + <float>0.5 * (x[k] + x[k + 2])
@@ -103,14 +104,18 @@ cdef cloned_void compress(const float* power, const float* eights, Spectrum* out
 cdef class Analyser:
     """Turns each tile of bands into four spectra."""
 
+    def __cinit__(self):
+        self.blocks = <Transforms*>on_a_line(&self.room)
+
     cdef void step(self, Bands bands, Spectrum* spectra) noexcept nogil:
+        cdef Transforms* blocks = self.blocks
         cdef float powers[TILE * BINS]
         cdef float eights[TILE * EIGHTS]
         cdef Py_ssize_t i
-        memmove(self.real, self.real[TILE], (BLOCKS - 1) * BINS * sizeof(float))
-        memmove(self.imaginary, self.imaginary[TILE], (BLOCKS - 1) * BINS * sizeof(float))
-        transform(self, &bands.rows[WIDE][FIRST_BLOCK])
-        join(self, powers)
+        memmove(blocks.real, blocks.real[TILE], (BLOCKS - 1) * BINS * sizeof(float))
+        memmove(blocks.imaginary, blocks.imaginary[TILE], (BLOCKS - 1) * BINS * sizeof(float))
+        transform(&bands.rows[WIDE][FIRST_BLOCK], blocks)
+        join(blocks, powers)
         sum_eights(powers, TILE * EIGHTS, eights)
         for i in range(TILE):
             compress(&powers[i * BINS], &eights[i * EIGHTS], &spectra[i])

@@ -5,6 +5,7 @@ import numpy as np
 from libc.math cimport NAN, log2f
 from libc.string cimport memcmp
 
+from fastvoice.dsp._clones cimport cloned_void
 from fastvoice.dsp._sums cimport energy
 from fastvoice.dsp.pitch._bands cimport HOP, SPAN, TILE, Bands
 from fastvoice.dsp.pitch._candidates cimport CandidateFinder, Frame
@@ -25,6 +26,13 @@ TRACK_DELAY = CANDIDATE_DELAY + 2 * TILE + 1
 
 cdef enum:
     PATIENCE = 64  # Tiles of digital silence after which there is nothing more to learn from it.
+
+
+cdef cloned_void measure_powers(const float* centre, float* powers) noexcept nogil:
+    """Give the energy of the 20 ms around each frame of a tile."""
+    cdef Py_ssize_t i
+    for i in range(TILE):
+        powers[i] = energy(centre + (i - 1) * HOP, 2 * HOP)
 
 
 cdef class Tracker:
@@ -69,6 +77,7 @@ cdef class Tracker:
         cdef Frame frames[TILE]
         cdef Scored scored[TILE]
         cdef Choice choices[TILE]
+        cdef float powers[TILE]
         cdef const float* centre
         cdef float period
         cdef Py_ssize_t i
@@ -81,11 +90,10 @@ cdef class Tracker:
         self.scorer.step(frames, scored)
         self.decoder.step(scored, choices)
         self.refiner.step(self.bands)
+        measure_powers(self.refiner.centre(0), powers)
         for i in range(TILE):
             centre = self.refiner.centre(i)
-            period = keep_octave(
-                &self.held, choices[i].period, energy(centre - HOP, 2 * HOP), centre, 3 * HOP
-            )
+            period = keep_octave(&self.held, choices[i].period, powers[i], centre, 3 * HOP)
             period = self.refiner.refine(i, period)
             rows[2 * i] = min(max(4000 / period, self.f0_min), self.f0_max) if period else NAN
             rows[2 * i + 1], self.confidence = self.confidence, choices[i].confidence

@@ -58,17 +58,17 @@ cdef cloned_void _summarise(const float *x, Quarter *quarter) noexcept nogil:
             steps[k] += step * step
     cdef double total = fold(totals)
     quarter.spread, quarter.steps = fold(squares), fold(steps)
-    quarter.mean = x[0] + total / QUARTER
-    quarter.spread -= total * total / QUARTER
+    quarter.mean = x[0] + total * (1.0 / QUARTER)
+    quarter.spread -= total * total * (1.0 / QUARTER)
 
 
-cdef double _variance(const Quarter *quarters, int count) noexcept nogil:
+cdef inline double _variance(const Quarter *quarters, int count) noexcept nogil:
     cdef double mean = 0, variance = 0
     cdef int q
     for q in range(count):
         mean += quarters[q].mean / count
     for q in range(count):
-        variance += quarters[q].spread / QUARTER + (quarters[q].mean - mean) ** 2
+        variance += quarters[q].spread * (1.0 / QUARTER) + (quarters[q].mean - mean) ** 2
     # A resampled constant ripples at the level of rounding: that is digital silence.
     return variance / count if variance > 1e-9 * count * mean * mean else 0
 
@@ -102,7 +102,7 @@ cdef class Detector:
     cdef float noise[BANDS][NOISE_KEPT]
     cdef float ranked[BANDS][NOISE_KEPT]
     cdef int noise_count, noise_next
-    cdef double level, log_level  # The voice's typical energy, over `voiced_count` frames.
+    cdef double log_level  # Of the voice's typical energy, over `voiced_count` frames.
     cdef int voiced_count
 
     def __init__(self, int min_pause):
@@ -155,7 +155,6 @@ cdef class Detector:
                 self._forget_opening()
             self.voiced_count = min(self.voiced_count + 1, <int>LEVEL_MEMORY)
             self.log_level += (log(frame.energy[WHOLE]) - self.log_level) / self.voiced_count
-            self.level = exp(self.log_level)
         elif self.sounded:
             self._remember_noise(frame)
 
@@ -185,14 +184,15 @@ cdef class Detector:
     cdef bint _stands_out(self, long long index) noexcept nogil:
         cdef int band
         cdef float energy
+        cdef double level = exp(self.log_level)
         for band in range(BANDS):
             energy = self.ring[min(index, self.taken - 1) % RING].energy[band]
-            if energy > ABOVE_NOISE * self._floor(band) and energy > BELOW_VOICE[band] * self.level:
+            if energy > ABOVE_NOISE * self._floor(band) and energy > BELOW_VOICE[band] * level:
                 return True
         return False
 
     cdef int _hidden_frames(self) noexcept nogil:
-        cdef double excess = self._floor(HISS) / (HIDING * self.level)
+        cdef double excess = self._floor(HISS) / (HIDING * exp(self.log_level))
         return <int>min(log10(excess) + 0.5, <double>MOST_HIDDEN) if excess > 1 else 0
 
     cdef void _judge(self) noexcept nogil:
