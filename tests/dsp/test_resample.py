@@ -6,15 +6,26 @@ import soxr
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fastvoice.dsp.resample import resampler
+from fastvoice.dsp.resample import follower
+from fastvoice.dsp.tape import Tape, Tapes
 
 RATES = [4000, 8000, 11_025, 16_000, 22_050, 24_000, 44_100, 44_101, 48_000, 192_000]
 WANTED = [10_000, 16_000, 25_000]
 
 
-def resampled(chunks, rate_in, rate_out):
-    stage = resampler(rate_in, rate_out)
-    return np.concatenate([*map(stage.push, chunks), stage.finish()])
+def resampled(chunks, rate_in, rate_out, room=None):
+    """Read each part as soon as it can be, and let go of what came before."""
+    if rate_in == rate_out:
+        return np.concatenate(chunks)
+    source, parts = Tape(rate_in), []
+    tape = follower(source, rate_out, room)
+    for place, chunk in enumerate(chunks, 1):
+        start = tape.length
+        source.append(chunk)
+        tape.catch_up(last=place == len(chunks))
+        parts.append(tape.read(start, tape.length).copy())
+        Tapes(source, source, {rate_out: tape}).release(tape.length * 100 // rate_out)
+    return np.concatenate(parts)
 
 
 def tone(hz, rate):
@@ -49,7 +60,19 @@ def test_chunking_changes_nothing(rate_in, rate_out, sizes):
     whole = resampled([samples], rate_in, rate_out)
     chunks = np.split(samples, np.cumsum(sizes))
     np.testing.assert_array_equal(resampled(chunks, rate_in, rate_out), whole)
+    np.testing.assert_array_equal(resampled(chunks, rate_in, rate_out, np.empty(9, "f4")), whole)
     assert abs(len(whole) - len(samples) * rate_out / rate_in) <= 0.5
+
+
+@given(st.sampled_from(RATES), st.integers(-300, 5300), st.integers(0, 900))
+def test_any_part_can_be_read_alone(rate_in, start, count):
+    samples = np.random.default_rng(0).standard_normal(rate_in // 5).astype(np.float32)
+    source = Tape(rate_in)
+    source.append(samples)
+    tape = follower(source, 25_000)
+    tape.catch_up(last=True)
+    whole = np.pad(resampled([samples], rate_in, 25_000), (300, 1200))
+    np.testing.assert_array_equal(tape.read(start, start + count), whole[300 + start :][:count])
 
 
 @pytest.mark.parametrize(
@@ -58,7 +81,7 @@ def test_chunking_changes_nothing(rate_in, rate_out, sizes):
 def test_no_pair_of_rates_needs_a_vast_filter(rate_in, rate_out):
     tracemalloc.start()
     try:
-        resampler(rate_in, rate_out)
+        follower(Tape(rate_in), rate_out)
         assert tracemalloc.get_traced_memory()[1] < 100e6
     finally:
         tracemalloc.stop()

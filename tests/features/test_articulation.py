@@ -25,7 +25,7 @@ FIXED = Settings(formant_ceiling=5500)
 def tapes_of(samples):
     tape = Tape(RATE)
     tape.append(samples)
-    return Tapes(tape, {RATE: tape})
+    return Tapes(tape, tape, {RATE: tape})
 
 
 def frames_of(voiced):

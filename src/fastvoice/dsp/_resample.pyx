@@ -5,7 +5,7 @@ import numpy as np
 from fastvoice.dsp._dense cimport PANEL, ROWS_AT_ONCE, dense
 
 cdef enum:
-    STRIP = 8  # Groups of rows whose samples stay in the cache while every panel reads them.
+    STRIP = 32  # Rows whose samples stay in the cache while every panel reads them.
 
 
 def filter_rows(
@@ -21,23 +21,26 @@ def filter_rows(
 
     Panel `p` of `weights` reads a row's samples from `firsts[p]`, and writes from `places[p]`.
     """
-    cdef Py_ssize_t panel, strip, group, row, taps = weights.shape[1] // PANEL - 1
-    cdef Py_ssize_t groups = (rows + ROWS_AT_ONCE - 1) // ROWS_AT_ONCE
+    cdef Py_ssize_t panel, strip, row, stop, step, taps = weights.shape[1] // PANEL - 1
     for panel in range(weights.shape[0]):
-        if not 0 <= firsts[panel] <= len(samples) - taps - (groups * ROWS_AT_ONCE - 1) * taken:
+        if not 0 <= firsts[panel] <= len(samples) - taps - (rows - 1) * taken:
             raise ValueError("the filter leaves the samples")
         if not 0 <= places[panel] <= made - PANEL:
             raise ValueError("a panel leaves its row")
-    result = np.empty(groups * ROWS_AT_ONCE * made, dtype=np.float32)
+    result = np.empty(rows * made, dtype=np.float32)
     cdef float[::1] out = result
+    step = rows >= ROWS_AT_ONCE  # Where there are too few, each row is taken four times over.
     with nogil:
-        for strip in range((groups + STRIP - 1) // STRIP):
+        for strip in range((rows + STRIP - 1) // STRIP):
+            stop = min((strip + 1) * STRIP, rows)
             for panel in range(weights.shape[0]):
-                for group in range(strip * STRIP, min((strip + 1) * STRIP, groups)):
-                    row = group * ROWS_AT_ONCE
+                row = strip * STRIP
+                while row < stop:
+                    row = min(row, rows - ROWS_AT_ONCE) if step else row  # The last four overlap.
                     dense(
                         &weights[panel, 0], taps, PANEL,
-                        &samples[row * taken + firsts[panel]], taken,
-                        &out[row * made + places[panel]], made,
+                        &samples[row * taken + firsts[panel]], step * taken,
+                        &out[row * made + places[panel]], step * made,
                     )
-    return result[: rows * made]
+                    row += ROWS_AT_ONCE if step else 1
+    return result

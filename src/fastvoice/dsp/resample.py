@@ -1,5 +1,6 @@
-"""Streaming resampling of mono float32 samples. Any chunking gives the same, aligned output."""
+"""Tapes that follow another at a new rate. Any chunking gives the same, aligned samples."""
 
+from abc import ABC, abstractmethod
 from functools import lru_cache
 from math import ceil, gcd
 from typing import NamedTuple
@@ -11,6 +12,7 @@ from numpy.typing import NDArray
 from fastvoice.dsp._dense import PANEL_WIDTH, aligned
 from fastvoice.dsp._resample import filter_rows
 from fastvoice.dsp.frames import RATE
+from fastvoice.dsp.tape import Tape
 
 Samples = NDArray[np.float32]
 
@@ -35,54 +37,65 @@ class _Design(NamedTuple):
     places: NDArray[np.intp]
 
 
-class Polyphase:
-    """Several times as fast as soxr, which also designs its filter again for every recording."""
+class Follower(Tape, ABC):
+    @abstractmethod
+    def catch_up(self, *, last: bool) -> None:
+        """Reach as far as the source allows, which is to its end if it has had its `last`."""
 
-    def __init__(self, rate_in: int, rate_out: int) -> None:
-        self._design, self._before, self._span = _design(rate_in, rate_out)
-        self._held = np.zeros(self._before, dtype=np.float32)
-        # The kernel works on four rows at once, so it reads past the last one that is wanted.
-        self._padding = np.zeros(self._span + 4 * self._design.taken, dtype=np.float32)
 
-    def push(self, samples: Samples) -> Samples:
-        waiting = len(self._held) + len(samples)
-        return self._filter(samples, max((waiting - self._span) // self._design.taken + 1, 0))
+class Polyphase(Follower):
+    """Makes samples when they are read, and keeps none: a set may read only the voiced parts.
 
-    def finish(self) -> Samples:
+    It is several times as fast as soxr, which also designs its filter again for every recording.
+    """
+
+    def __init__(self, source: Tape, rate: int) -> None:
+        super().__init__(rate, _NOTHING)
+        self._source = source
+        self._design, self._before, self._span = _design(source.rate, rate)
+
+    def catch_up(self, *, last: bool) -> None:
         taken, made = self._design[:2]
-        owed = int((len(self._held) - self._before) * made / taken + 0.5)
-        return self._filter(_NOTHING, ceil(owed / made))[:owed]
+        rows = (self._source.length + self._before - self._span) // taken + 1
+        self.length = int(self._source.length * made / taken + 0.5) if last else max(rows, 0) * made
 
-    def _filter(self, samples: Samples, rows: int) -> Samples:
-        padded = np.concatenate([self._held, samples, self._padding])
-        self._held = padded[rows * self._design.taken : -len(self._padding)]
-        return filter_rows(padded, rows, *self._design)
-
-
-class Soxr:
-    def __init__(self, rate_in: int, rate_out: int) -> None:
-        self._stream = soxr.ResampleStream(rate_in, rate_out, 1)
-
-    def push(self, samples: Samples) -> Samples:
-        return self._stream.resample_chunk(samples)
-
-    def finish(self) -> Samples:
-        return self._stream.resample_chunk(_NOTHING, last=True)
+    def _recorded(self, start: int, stop: int) -> Samples:
+        taken, made = self._design[:2]
+        row, skipped = divmod(start, made)
+        rows, first = (stop - 1) // made + 1 - row, row * taken - self._before
+        samples = self._source.read(first, first + (rows - 1) * taken + self._span)
+        return filter_rows(samples, rows, *self._design)[skipped : skipped + stop - start]
 
 
-class Unchanged:
-    def push(self, samples: Samples) -> Samples:
-        return samples
+class Kept(Follower):
+    """Keeps all that another makes, for those who read it many times."""
 
-    def finish(self) -> Samples:
-        return _NOTHING
+    def __init__(self, maker: Polyphase, room: Samples) -> None:
+        super().__init__(maker.rate, room)
+        self._maker = maker
+
+    def catch_up(self, *, last: bool) -> None:
+        self._maker.catch_up(last=last)
+        self.append(self._maker.read(self.length, self._maker.length))
 
 
-def resampler(rate_in: int, rate_out: int) -> Polyphase | Soxr | Unchanged:
-    if rate_in == rate_out:
-        return Unchanged()
-    taken, made = _row_size(rate_in, rate_out)
-    return (Polyphase if made <= _MOST_MADE and taken <= _MOST_TAKEN else Soxr)(rate_in, rate_out)
+class Soxr(Follower):
+    def __init__(self, source: Tape, rate: int, room: Samples | None) -> None:
+        super().__init__(rate, room)
+        self._source, self._taken = source, 0
+        self._stream = soxr.ResampleStream(source.rate, rate, 1)
+
+    def catch_up(self, *, last: bool) -> None:
+        start, self._taken = self._taken, self._source.length
+        self.append(self._stream.resample_chunk(self._source.read(start, self._taken), last))
+
+
+def follower(source: Tape, rate: int, room: Samples | None = None) -> Follower:
+    """Follow `source` at another rate. Given `room`, all the samples are made once, and kept."""
+    taken, made = _row_size(source.rate, rate)
+    if made > _MOST_MADE or taken > _MOST_TAKEN:
+        return Soxr(source, rate, room)
+    return Polyphase(source, rate) if room is None else Kept(Polyphase(source, rate), room)
 
 
 def _row_size(rate_in: int, rate_out: int) -> tuple[int, int]:

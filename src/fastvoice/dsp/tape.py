@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from fastvoice.dsp.frames import FRAME_RATE
 
 _SPARE_S = 11  # By which a tape grows past what it must hold.
+_RESAMPLED_FROM = 30  # Frames before a sample that a resampler may read to make it.
 
 
 class Tape:
@@ -23,16 +24,20 @@ class Tape:
         self.length = 0
 
     def append(self, samples: NDArray[np.float32]) -> None:
-        if self.length - self._origin + len(samples) > len(self._buffer):
+        self.extend(len(samples))[:] = samples
+
+    def extend(self, count: int) -> NDArray[np.float32]:
+        """Give room for the next samples, which the caller fills."""
+        if self.length - self._origin + count > len(self._buffer):
             kept = self._buffer[self._needed - self._origin : self.length - self._origin]
-            size = len(kept) + len(samples)
+            size = len(kept) + count
             if size > len(self._buffer) - self.rate:  # A second to spare keeps moves rare.
                 self._buffer = np.empty(size + _SPARE_S * self.rate, dtype=np.float32)
             self._buffer[: len(kept)] = kept
             self._origin = self._needed
         end = self.length - self._origin
-        self._buffer[end : end + len(samples)] = samples
-        self.length += len(samples)
+        self.length += count
+        return self._buffer[end : end + count]
 
     def release(self, position: int) -> None:
         """Promise that nothing before `position` will be read again."""
@@ -46,35 +51,38 @@ class Tape:
         first, last = max(start, 0), min(stop, self.length)
         if first >= last:
             return np.zeros(stop - start, dtype=np.float32)
-        assert first >= self._needed, "these samples were released"
-        inside = self._buffer[first - self._origin : last - self._origin]
-        if len(inside) == stop - start:
+        inside = self._recorded(first, last)
+        if last - first == stop - start:
             return inside
         padded = np.zeros(stop - start, dtype=np.float32)
         padded[first - start : last - start] = inside
         return padded
 
+    def _recorded(self, start: int, stop: int) -> NDArray[np.float32]:
+        assert start >= self._needed, "these samples were released"
+        return self._buffer[start - self._origin : stop - self._origin]
 
-def blank_tapes(rates: Sequence[int], seconds: int) -> list[Tape]:
-    """Make a tape for each rate, with room for `seconds`. Pages cost nothing until they are used.
+
+def rooms(rates: Sequence[int], seconds: int) -> list[NDArray[np.float32]]:
+    """Make room for `seconds` at each rate. Pages cost nothing until they are used.
 
     They share one allocation, which the allocator keeps for the next recording. Several would be
     handed back to the system each time, and paging them in again takes a fifth of a measurement.
     """
     room = np.empty(seconds * sum(rates), dtype=np.float32)
-    ends = accumulate(seconds * rate for rate in rates)
-    return [
-        Tape(rate, room[end - seconds * rate : end]) for rate, end in zip(rates, ends, strict=True)
-    ]
+    ends = zip(rates, accumulate(rates), strict=True)
+    return [room[seconds * (end - rate) : seconds * end] for rate, end in ends]
 
 
 class Tapes(NamedTuple):
-    """The channel as it was recorded, and after all filters at each rate that sets read."""
+    """The channel as it was recorded, after all filters, and then at each rate that sets read."""
 
     source: Tape
+    filtered: Tape
     by_rate: dict[int, Tape]
 
     def release(self, frame: int) -> None:
         """Promise that nothing before the centre of `frame` will be read again."""
-        for tape in (self.source, *self.by_rate.values()):
-            tape.release(frame * tape.rate // FRAME_RATE)
+        for tape in {self.source, self.filtered, *self.by_rate.values()}:
+            lead = _RESAMPLED_FROM if tape is self.filtered else 0
+            tape.release((frame - lead) * tape.rate // FRAME_RATE)

@@ -88,7 +88,10 @@ class Analysis:
         self._given = self._frames = self._covered = 0
 
     def push(self, block: NDArray[np.number], *, can_wait: bool = False) -> Progress:
-        """Take samples of shape (frames, channels). Those that `can_wait` go with the next."""
+        """Take samples of shape (frames, channels).
+
+        Those that `can_wait` go with the next, and must not change until then.
+        """
         floats = to_float(block)  # First, so that a refused block does not set the channels.
         if self._picker is None:
             self._channels = block.shape[1]
@@ -100,13 +103,13 @@ class Analysis:
         samples = self._picker.push(floats)
         self._length += len(block)
         if can_wait or self._length - self._passed < _GATHERED_S * self.sample_rate:
-            self._gathered.append(samples.copy())
+            self._gathered.append(samples if can_wait else samples.copy())
             return Progress(self.no_frames(), [])
-        return self._update(self._front.push(self._with_gathered(samples)), last=False)
+        return self._update(samples, last=False)
 
     def flush(self) -> Progress:
         samples = self._picker.finish() if self._picker else np.empty(0, dtype=np.float32)
-        return self._update(self._front.finish(self._with_gathered(samples)), last=True)
+        return self._update(samples, last=True)
 
     def no_frames(self) -> Frames:
         return Frames.empty(self._given)
@@ -115,11 +118,10 @@ class Analysis:
         assert isinstance(self._whole, Meter)
         return self._result(self._whole, last=True)
 
-    def _with_gathered(self, samples: NDArray[np.float32]) -> NDArray[np.float32]:
-        earlier, self._gathered, self._passed = self._gathered, [], self._length
-        return np.concatenate([*earlier, samples]) if earlier else samples
-
-    def _update(self, frames: Frames, *, last: bool) -> Progress:
+    def _update(self, samples: NDArray[np.float32], *, last: bool) -> Progress:
+        parts = [*self._gathered, samples] if len(samples) else self._gathered or [samples]
+        self._gathered, self._passed = [], self._length
+        frames = self._front.push(np.concatenate(parts) if parts[1:] else parts[0], last=last)
         self._given = frames.stop
         if not (len(frames) or last):
             return Progress(frames, [])
@@ -130,9 +132,10 @@ class Analysis:
             if self._whole:
                 self._whole.push(settled, last=last)
         self._feed_spans(self._looking_back(frames) if self._is_prompt else settled, last=last)
-        needed = [meter.needed for meter in (self._whole, *self._open) if meter]
-        looked_back = self._given - LOOK_BACK * self._is_prompt
-        self._front.tapes.release(min(settled.stop, looked_back, *needed) - MARGIN)
+        if not last:
+            needed = [meter.needed for meter in (self._whole, *self._open) if meter]
+            looked_back = self._given - LOOK_BACK * self._is_prompt
+            self._front.tapes.release(min(settled.stop, looked_back, *needed) - MARGIN)
         return Progress(frames, self._close_spans(last=last))
 
     def _looking_back(self, frames: Frames) -> Frames:

@@ -43,7 +43,7 @@ def telephone(samples):
 
 def tracked(chunks, f0_min=40, f0_max=1000):
     tracker = PitchTracker(f0_min, f0_max)
-    return np.concatenate([*map(tracker.push, chunks), tracker.finish()])
+    return np.concatenate([*map(tracker.push, chunks), tracker.push(np.empty(0, "f4"), last=True)])
 
 
 @pytest.mark.parametrize("f0_hz", [85, 120, 200, 290])

@@ -3,15 +3,13 @@ from numpy.typing import NDArray
 
 _Floats = NDArray[np.float32]
 
-TILE_SAMPLES: int
 CANDIDATE_DELAY: int
-TRACK_DELAY: int
 
 class Tracker:
     def __init__(
         self, f0_min: float, f0_max: float, templates: _Floats, weights: _Floats
     ) -> None: ...
-    def track(self, samples: _Floats) -> _Floats: ...
+    def push(self, samples: _Floats, *, last: bool = False) -> _Floats: ...
 
 def describe(
     samples: _Floats, f0_min: float, f0_max: float, templates: _Floats
