@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fastvoice.dsp._contours import swings
+from fastvoice.dsp._frames import runs
 from fastvoice.dsp.contours import HELD, Contour, RunLengths, Smoother
-from fastvoice.dsp.frames import runs
 from tests.oracles import egemaps as oracle
 
 SEEDS, LENGTHS = st.integers(0, 9999), st.integers(1, 200)
@@ -45,7 +45,7 @@ def test_percentiles_are_right_at_any_scale_and_length(seed, length, scale):
     for part, _ in in_parts(np.append(x, np.nan), rng):
         contour.add(part)
     shares = [0, 0.2, 0.5, 0.8, 1]
-    np.testing.assert_allclose(contour.percentiles(shares), np.quantile(x, shares), rtol=2.5e-4)
+    np.testing.assert_allclose(contour.percentiles.at(shares), np.quantile(x, shares), rtol=2.5e-4)
 
 
 def test_a_long_sawtooth_has_its_slopes_and_peaks():
@@ -65,7 +65,7 @@ def test_a_leap_is_no_slope():
 def test_no_values_give_nan():
     contour = Contour()
     contour.add(np.full(3, np.nan))
-    assert np.isnan([*contour.percentiles([0.5]), *contour.slopes()]).all()
+    assert np.isnan([*contour.percentiles.at([0.5]), *contour.slopes()]).all()
 
 
 @given(SEEDS, LENGTHS)

@@ -6,8 +6,9 @@ from hypothesis import strategies as st
 
 import fastvoice as fv
 from fastvoice import simulate
+from fastvoice.dsp._frames import runs
 from fastvoice.dsp.batches import Batcher
-from fastvoice.dsp.frames import Frames, runs
+from fastvoice.dsp.frames import Frames
 from fastvoice.engine.extraction import measure
 from fastvoice.engine.spans import Span, sliding
 from tests.batches import context

@@ -6,8 +6,9 @@ from hypothesis import strategies as st
 
 import fastvoice as fv
 from fastvoice import simulate
+from fastvoice.dsp._frames import runs
 from fastvoice.dsp.batches import Batch, Batcher
-from fastvoice.dsp.frames import HOP, RATE, Frames, runs
+from fastvoice.dsp.frames import HOP, RATE, Frames
 from fastvoice.dsp.spectral.formants import LENGTH, formant_analyser
 from fastvoice.dsp.spectral.spectra import emphasise
 from fastvoice.dsp.speech.transitions import TransitionFinder

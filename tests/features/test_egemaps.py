@@ -10,7 +10,7 @@ import soxr
 
 import fastvoice as fv
 from fastvoice import simulate
-from fastvoice.dsp.frames import runs
+from fastvoice.dsp._frames import runs
 from fastvoice.models import Model
 from fastvoice.workflows import predict
 from fastvoice.workflows.benchmark.peers import others

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import fastvoice as fv
-from fastvoice.dsp.frames import runs
+from fastvoice.dsp._frames import runs
 from fastvoice.features.sets.nonlinear import RATE, _mean_and_level
 from fastvoice.simulate import Voice, speech, vowel
 from tests.oracles import nonlinear as oracle

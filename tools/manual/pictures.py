@@ -17,7 +17,8 @@ from scipy import signal
 
 import fastvoice as fv
 from fastvoice import simulate
-from fastvoice.dsp.frames import FRAME_RATE, RATE, runs
+from fastvoice.dsp._frames import runs
+from fastvoice.dsp.frames import FRAME_RATE, RATE
 from fastvoice.simulate import HEALTHY, Simulated, Voice
 from fastvoice.workflows.report.plots import COLOURS
 from fastvoice.workflows.report.recording import draw as draw_plot

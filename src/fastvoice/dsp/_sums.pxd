@@ -28,7 +28,7 @@ cdef inline float total(const float *x, Py_ssize_t n) noexcept nogil:
     return rest + fold(lanes)
 
 
-cdef inline float energy(const float *x, Py_ssize_t n) noexcept nogil:
+cdef inline float dot(const float *x, const float *y, Py_ssize_t n) noexcept nogil:
     cdef float lanes[LANES]
     cdef float rest = 0
     cdef Py_ssize_t i, k
@@ -37,7 +37,11 @@ cdef inline float energy(const float *x, Py_ssize_t n) noexcept nogil:
     for i in range(n // LANES):
         keep_loop()
         for k in range(LANES):
-            lanes[k] += x[i * LANES + k] * x[i * LANES + k]
+            lanes[k] += x[i * LANES + k] * y[i * LANES + k]
     for i in range(n - n % LANES, n):
-        rest += x[i] * x[i]
+        rest += x[i] * y[i]
     return rest + fold(lanes)
+
+
+cdef inline float energy(const float *x, Py_ssize_t n) noexcept nogil:
+    return dot(x, x, n)

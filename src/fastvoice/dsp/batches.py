@@ -9,7 +9,8 @@ from typing import Any, NamedTuple, TypeVar, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from fastvoice.dsp.frames import FRAME_RATE, RATE, Frames, runs
+from fastvoice.dsp._frames import runs, tally
+from fastvoice.dsp.frames import FRAME_RATE, RATE, Frames
 from fastvoice.dsp.tape import Tapes
 from fastvoice.settings import Settings
 
@@ -38,6 +39,7 @@ class Batch:
     ----------
     frames : the frames; `frames.start` places them in the recording
     voiced_runs : rows of (start, stop), as indices into `frames`
+    tally : how many frames are of each kind, and the summed power of the voiced ones
     settings : those of the run
     first, last : whether the batch opens, or closes, its span
     resumes, continues : whether a voiced run is cut at the batch's start, or at its end
@@ -58,6 +60,7 @@ class Batch:
         self.settings = context.settings
         self.first, self.last, self.resumes, self.continues = first, last, resumes, continues
         self.voiced_runs = runs(frames.voiced)
+        self.tally = tally(frames.values)
         self._shared: dict[Callable[[Batch], object], object] = {}
 
     def audio(self, start: int, stop: int, rate: int = RATE) -> NDArray[np.float32]:

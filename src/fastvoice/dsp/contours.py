@@ -1,6 +1,5 @@
 """Streaming summaries of tracks, in bounded memory: smoothing, percentiles, slopes, run lengths."""
 
-from collections.abc import Sequence
 from math import inf, nan
 
 import numpy as np
@@ -8,11 +7,11 @@ from numpy.typing import NDArray
 
 from fastvoice.dsp._contours import smooth, swings
 from fastvoice.dsp.frames import FRAME_RATE
+from fastvoice.dsp.histogram import Percentiles
 from fastvoice.dsp.moments import SD, Moments
 
 HELD = 300 * FRAME_RATE  # Frames that a contour keeps before it sums them up.
 _LEAST_SWING = 0.1  # Of the contour's range.
-_DROPPED_BITS = 12  # Of a float's 23, which leaves bins at most 0.05% wide.
 
 
 class Smoother:
@@ -40,26 +39,13 @@ class Contour:
         self._leap = leap
         self._held: list[NDArray[np.float64]] = []
         self._lowest, self._highest = inf, -inf
-        self._bins, self._counts = np.empty(0, dtype=np.int32), np.empty(0)
-        self._slopes = Moments(2)
+        self.percentiles, self._slopes = Percentiles(), Moments(2)
 
     def add(self, values: NDArray[np.float64]) -> None:
+        self.percentiles.add(values)
         self._held.append(values.copy())
         if sum(map(len, self._held)) >= HELD:
             self._sum_up()
-            self._bins, places = np.unique(self._bins, return_inverse=True)  # Bounds the memory.
-            self._counts = np.bincount(places, self._counts).astype(float)
-
-    def percentiles(self, shares: Sequence[float]) -> list[float]:
-        """Interpolate between the values on either side of each share, from 0 to 1."""
-        self._sum_up()
-        if not len(self._bins):
-            return [nan] * len(shares)
-        below = self._counts.cumsum()
-        ranks = (below[-1] - 1) * np.array(shares)
-        sides = self._bins[below.searchsorted([np.floor(ranks), np.ceil(ranks)], side="right")]
-        lower, upper = (sides << _DROPPED_BITS).view(np.float32)
-        return (lower + ranks % 1 * (upper - lower)).tolist()
 
     def slopes(self) -> list[float]:
         """Give the mean and SD of the rises' steepness per second, and then of the falls'."""
@@ -81,12 +67,6 @@ class Contour:
         self._highest = max(self._highest, known.max())
         track[1:][np.abs(track[1:] - track[:-1]) > self._leap] = nan
         self._slopes.add(swings(track, _LEAST_SWING * (self._highest - self._lowest)))
-        # The leading bits of a positive float are a nearly logarithmic bin, at any scale.
-        bits = known.astype(np.float32).view(np.int32) + (1 << _DROPPED_BITS - 1)
-        bins = np.concatenate([self._bins, bits >> _DROPPED_BITS])
-        order = bins.argsort()
-        self._bins = bins[order]
-        self._counts = np.concatenate([self._counts, np.ones(len(known))])[order]
 
 
 class RunLengths:

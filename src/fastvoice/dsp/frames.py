@@ -9,16 +9,12 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from fastvoice.dsp._frames import CONFIDENCE, F0, KIND, POWER, SILENCE
+
 RATE = 16_000
 FRAME_RATE = 100
 HOP = RATE // FRAME_RATE
-F0, CONFIDENCE, POWER, KIND = FIELDS = range(4)  # The columns of `Frames.values`.
-# The kinds of frame. Those over 0 are measured, and those under 0 are sound that was left out.
-SILENCE = 0
-SPEECH = 1
-DOUBTED = 2  # Speech that may be another talker's.
-OTHER = -1  # Another talker, a cue or a noise.
-HUM = -2  # A background that has a pitch.
+FIELDS = F0, CONFIDENCE, POWER, KIND
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,13 +85,6 @@ class Frames:
 def frame_at(seconds: float) -> int:
     """Find the first frame that is centred at or after a time."""
     return max(ceil(seconds * FRAME_RATE - 1e-6), 0) if seconds < inf else sys.maxsize
-
-
-def runs(mask: NDArray[np.bool_]) -> NDArray[np.intp]:
-    """Find the maximal runs of True, as rows of (start, stop)."""
-    padded = np.zeros(len(mask) + 2, dtype=bool)
-    padded[1:-1] = mask
-    return (padded[1:] != padded[:-1]).nonzero()[0].reshape(-1, 2)
 
 
 def median(values: NDArray[np.floating]) -> float:

@@ -2,14 +2,12 @@
 
 from math import isnan, log10, nan
 
-import numpy as np
-
 from fastvoice.dsp.batches import Batch
 from fastvoice.dsp.conditions.background import BANDS_HZ, Background
 from fastvoice.dsp.conditions.bandwidth import LongTermSpectrum
 from fastvoice.dsp.conditions.clipping import NOTICEABLE_PCT, Clipping
 from fastvoice.dsp.conditions.reverberation import Reverberation
-from fastvoice.dsp.frames import DOUBTED, FRAME_RATE, KIND
+from fastvoice.dsp.frames import FRAME_RATE
 from fastvoice.features.base import Column, FeatureSet, Totals
 from fastvoice.settings import Settings
 
@@ -65,11 +63,10 @@ class Recording(FeatureSet):
         self._voiced_power = 0.0
 
     def add(self, batch: Batch) -> None:
-        power = batch.frames.power[batch.frames.voiced]
-        self._voiced += len(power)
-        self._voiced_power += float(power.sum())
-        self._excluded += int(np.count_nonzero(batch.frames.excluded))
-        self._doubted += int(np.count_nonzero(batch.frames.values[:, KIND] == DOUBTED))
+        self._voiced += batch.tally.voiced
+        self._voiced_power += batch.tally.voiced_power
+        self._excluded += batch.tally.excluded
+        self._doubted += batch.tally.doubted
         for part in (self.spectrum, self._background, self._clipping, self._reverberation):
             part.add(batch)
 

@@ -11,7 +11,7 @@ from scipy import signal
 
 import fastvoice as fv
 from fastvoice import simulate
-from fastvoice.dsp.frames import runs
+from fastvoice.dsp._frames import runs
 from fastvoice.dsp.pitch.tracker import PitchTracker
 from fastvoice.simulate import HEALTHY, VOWELS
 from tests import sounds

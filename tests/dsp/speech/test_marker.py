@@ -5,7 +5,7 @@ import pytest
 
 import fastvoice as fv
 from fastvoice import simulate
-from fastvoice.dsp.frames import runs
+from fastvoice.dsp._frames import runs
 from fastvoice.simulate import Voice
 
 

@@ -6,7 +6,8 @@ from math import log10, nan
 import numpy as np
 
 from fastvoice.dsp.batches import Batch
-from fastvoice.dsp.frames import HOP, HUM, KIND, SILENCE
+from fastvoice.dsp.conditions._quiet import highest_power, quiet_frames
+from fastvoice.dsp.frames import HOP
 from fastvoice.dsp.spectral.spectra import FilterBank, bin_frequencies, steep_taper
 
 BANDS_HZ = tuple(pairwise((0, 250, 500, 1000, 2000, 4000, 8000)))
@@ -14,8 +15,6 @@ _SIZE = 512
 _KEPT = 12
 _NEEDED = 5
 _DIGITAL = 1e-9  # So far below the loudest frame lies only what a filter or codec makes of zeros.
-_CLEARANCE = 3  # Frames kept clear of speech, digital silence and the ends of a batch.
-_NEIGHBOURS = np.ones(2 * _CLEARANCE + 1)
 _HZ = bin_frequencies(_SIZE)
 _BANK = FilterBank(steep_taper(_SIZE), np.array([(a <= _HZ) & (b > _HZ) for a, b in BANDS_HZ]))
 
@@ -28,26 +27,20 @@ class Background:
         self._quietest: list[tuple[float, list[float]]] = []  # A frame's power, and its bands'.
 
     def add(self, batch: Batch) -> None:
-        power = batch.frames.power
-        self._loudest = max(self._loudest, power.max())
+        rows = batch.frames.values
+        self._loudest = max(self._loudest, highest_power(rows))
         if self._count and self._log_sum / self._count < log10(_DIGITAL * self._loudest):
             self._log_sum, self._count, self._quietest = 0.0, 0, []
-        kinds = batch.frames.values[:, KIND]
-        usable = ((kinds == SILENCE) | (kinds == HUM)) & (power > _DIGITAL * self._loudest)
-        if np.count_nonzero(usable) < len(_NEIGHBOURS):
-            return
-        is_clear = np.correlate(usable, _NEIGHBOURS, "same") == len(_NEIGHBOURS)
-        frames = is_clear.nonzero()[0]
+        frames, powers = quiet_frames(rows, _DIGITAL * self._loudest)
         if not len(frames):
             return
-        frames = frames[power[frames].argsort(kind="stable")]
-        median = power[frames[len(frames) // 2]]
-        self._log_sum += len(frames) * log10(median)
+        order = powers.argsort(kind="stable")
+        self._log_sum += len(frames) * log10(powers[order[len(frames) // 2]])
         self._count += len(frames)
-        if len(self._quietest) < _KEPT or power[frames[0]] < self._quietest[-1][0]:
-            frames = frames[:_KEPT]
-            bands = _BANK(batch.audio(0, (len(power) - 1) * HOP), frames * HOP - _SIZE // 2)
-            found = zip(power[frames].tolist(), bands.tolist(), strict=True)
+        if len(self._quietest) < _KEPT or powers[order[0]] < self._quietest[-1][0]:
+            kept = order[:_KEPT]
+            bands = _BANK(batch.audio(0, (len(rows) - 1) * HOP), frames[kept] * HOP - _SIZE // 2)
+            found = zip(powers[kept].tolist(), bands.tolist(), strict=True)
             self._quietest = sorted([*self._quietest, *found])[:_KEPT]
 
     def power(self) -> float:

@@ -29,7 +29,7 @@ class Clipping:
         extent = float(peaks[0].max() - peaks[1].min())
         self.range = max(self.range, extent)
         # Without speech, the extremes may be the lowest bit's.
-        if extent > _FAINT * self._speech_range and batch.frames.speech.any():
+        if extent > _FAINT * self._speech_range and batch.tally.speech:
             self._speech_range = max(self._speech_range, extent)
             clipped = count_repeats(samples, peaks, length)
             if 100 * clipped <= NOTICEABLE_PCT * len(samples):

@@ -1,6 +1,7 @@
 """The height of a cepstrum's peak above its trend."""
 
 from libc.math cimport INFINITY
+from libc.string cimport memcpy
 
 from fastvoice.dsp._clones cimport cloned_void
 from fastvoice.dsp._elementary cimport log_of
@@ -60,11 +61,13 @@ cdef cloned_void _prominence(const float *cepstrum, double period, double *out) 
         for k in range(2 * SMOOTHING - 1):
             value += power[q + 1 - SMOOTHING + k]
         smooth[q] = value
-    cdef Py_ssize_t peak = first
-    cdef float highest = smooth[first]
+    cdef int ranks[QUEFRENCIES]  # The bits of powers rank as they do, and their maximum vectorises.
+    memcpy(&ranks[first], &smooth[first], (last + 1 - first) * sizeof(float))
+    cdef int top = 0, peak = last, place
     for q in range(first, last + 1):
-        if smooth[q] > highest:
-            peak, highest = q, smooth[q]
+        top = max(top, ranks[q])
+    for place in range(first, last + 1):
+        peak = min(peak, place if ranks[place] == top else last)
     for k in range(RANKED):
         slopes[k], levels[k] = 0, 1
     for k in range(TREND_POINTS):
@@ -78,7 +81,26 @@ cdef cloned_void _prominence(const float *cepstrum, double period, double *out) 
     for k in range(RANKED):
         levels[k] -= slope * <int>k
     value = _median(levels, TREND_POINTS, RANKED) + slope * (peak - TREND_FIRST) / TREND_STEP
-    out[0] = DB * (log_of(highest) - value)
+    out[0] = DB * (log_of(smooth[peak]) - value)
+
+
+cdef cloned_void _log_magnitudes(float *spectrum) noexcept nogil:
+    cdef float power
+    cdef Py_ssize_t k
+    for k in range(QUEFRENCIES):
+        power = spectrum[2 * k] * spectrum[2 * k] + spectrum[2 * k + 1] * spectrum[2 * k + 1]
+        # Rounding can leave a bin at zero.
+        spectrum[2 * k], spectrum[2 * k + 1] = <float>0.5 * log_of(power + <float>1e-30), 0
+
+
+def take_logs(float[:, ::1] spectra):
+    """Put its log magnitude in place of each bin up to 5 kHz. Their two parts are interleaved."""
+    cdef Py_ssize_t i
+    if spectra.shape[1] < 2 * QUEFRENCIES:
+        raise ValueError(f"a spectrum needs {QUEFRENCIES} bins")
+    with nogil:
+        for i in range(spectra.shape[0]):
+            _log_magnitudes(&spectra[i, 0])
 
 
 def peak_prominences(const float[:, ::1] cepstra, const double[::1] periods, double[::1] out):

@@ -1,9 +1,9 @@
 """Match a stretch of signal with a later one, to a fraction of a sample."""
 
-from libc.math cimport NAN, fabs, sqrtf
+from libc.math cimport INFINITY, NAN, fabs, sqrtf
 
 from fastvoice.dsp._clones cimport cloned_void
-from fastvoice.dsp._sums cimport energy, total
+from fastvoice.dsp._sums cimport dot, energy, total
 from fastvoice.dsp._vectors cimport add_scaled, keep_loop
 
 import numpy as np
@@ -118,16 +118,33 @@ cdef cloned_void _centre(const float *x, int n, float *out) noexcept nogil:
         out[i] = x[i] - mean
 
 
+cdef cloned_void _bound_peak(const float *x, int n, int lag, int slack, double *least) noexcept nogil:
+    """If the correlation at `lag` tops those `slack` either side, a peak between them is as high."""
+    cdef float r[3]
+    cdef const float *later
+    cdef Py_ssize_t k
+    for k in range(3):
+        later = x + lag + (k - 1) * slack
+        r[k] = dot(x, later, n) / sqrtf(energy(later, n))
+    least[0] = r[1] / sqrtf(energy(x, n)) if r[1] > r[0] and r[1] > r[2] else 0
+
+
 def periodicity(
-    const float[::1] x, const Py_ssize_t[::1] centres, const double[::1] periods, int width
+    const float[::1] x,
+    const Py_ssize_t[::1] centres,
+    const double[::1] periods,
+    int width,
+    float enough=INFINITY,
 ):
     """Give the correlation of `width` samples with those a period later, around each centre.
 
     All are in samples. The lag is the best within 4% of the period or 1/38 of the width, and the
-    window holds at least one period. The result is NaN where the windows leave `x`.
+    window holds at least one period. The result is NaN where the windows leave `x`. One that is
+    over `enough` may be given too low, which saves the search.
     """
     cdef Py_ssize_t i, start, span, count = centres.shape[0]
     cdef int n, lag, slack
+    cdef double least
     if periods.shape[0] != count or width < 1:
         raise ValueError("every centre needs a period, and the width must be positive")
     correlations = np.full(count, NAN)
@@ -143,5 +160,10 @@ def periodicity(
             start, span = centres[i] - (n + lag) // 2, n + lag + slack + OVERREAD
             if start >= 0 and span <= min(x.shape[0] - start, centred.shape[0]):
                 _centre(&x[start], span, &centred[0])
-                out[i] = best_match(&centred[0], n, lag - slack, lag + slack).correlation
+                least = 0
+                if enough < 1:
+                    _bound_peak(&centred[0], n, lag, slack, &least)
+                if least <= enough:
+                    least = best_match(&centred[0], n, lag - slack, lag + slack).correlation
+                out[i] = least
     return correlations

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from fastvoice.dsp.batches import Batch
 from fastvoice.dsp.frames import HOP, RATE, Frames
-from fastvoice.dsp.glottal._cepstrum import CEPSTRUM_LENGTH, peak_prominences
+from fastvoice.dsp.glottal._cepstrum import CEPSTRUM_LENGTH, peak_prominences, take_logs
 from fastvoice.dsp.glottal._cycles import MARGIN
 from fastvoice.dsp.glottal.steady import SteadyVoice, steady_voice
 from fastvoice.dsp.spectral._spectra import taper_frames
@@ -30,7 +30,9 @@ class CepstralPeaks:
 
     def __init__(self, voice: SteadyVoice) -> None:
         self._samples = emphasise(voice.samples)
-        self._samples += np.resize(_DITHER, len(self._samples))
+        for first in range(0, len(self._samples), len(_DITHER)):
+            second = self._samples[first : first + len(_DITHER)]
+            second += _DITHER[: len(second)]
         self._periods = voice.periods * (CEPSTRUM_LENGTH / _WINDOW_LENGTH)
         self._heights = np.full(len(voice.periods), np.nan)
 
@@ -47,9 +49,9 @@ class CepstralPeaks:
         starts = frames * HOP + (MARGIN - _WINDOW_LENGTH // 2)
         taper_frames(self._samples, starts, _WINDOW, tapered, _EVENLY)
         # NumPy stays in single precision only in the direction that it scales.
-        levels = np.abs(np.fft.rfft(tapered, norm="forward")[:, :_BINS])
-        levels += np.float32(1e-15)  # Rounding can still leave a bin at zero.
-        cepstra = np.fft.irfft(np.log(levels, out=levels).astype(np.complex64))
+        spectra = np.fft.rfft(tapered, norm="forward")
+        take_logs(spectra.view(np.float32))
+        cepstra = np.fft.irfft(spectra[:, :_BINS])
         heights = np.empty(len(frames))
         peak_prominences(cepstra.astype(np.float32, copy=False), self._periods[frames], heights)
         return heights

@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from fastvoice.dsp._frames import runs
 from fastvoice.dsp.batches import Batch
-from fastvoice.dsp.frames import FRAME_RATE, HOP, median, runs
+from fastvoice.dsp.frames import FRAME_RATE, HOP, median
 from fastvoice.dsp.glottal._cycles import MARGIN
 from fastvoice.dsp.glottal.cycles import glottal_cycles
 from fastvoice.dsp.glottal.steady import steady_voice

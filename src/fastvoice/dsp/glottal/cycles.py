@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from fastvoice.dsp._frames import runs
 from fastvoice.dsp.batches import Batch
-from fastvoice.dsp.frames import FRAME_RATE, HOP, RATE, runs
+from fastvoice.dsp.frames import FRAME_RATE, HOP, RATE
 from fastvoice.dsp.glottal._cycles import mark_cycles
 from fastvoice.dsp.glottal.steady import steady_voice
 

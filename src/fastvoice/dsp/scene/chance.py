@@ -3,8 +3,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from fastvoice.dsp.frames import HOP, RATE, SILENCE, runs
+from fastvoice.dsp._frames import SILENCE, runs
+from fastvoice.dsp.frames import HOP, RATE
 from fastvoice.dsp.glottal._correlation import periodicity
+from fastvoice.dsp.scene._whitening import whitened
 from fastvoice.dsp.scene.view import NOISY_TONE, VOCAL_TRACT_DB, View
 
 # Correlations that noise stays under: at the period, after a resonance has died away, and once the
@@ -14,10 +16,6 @@ _RINGING = 0.015 * RATE
 _WIDTH = 5 * HOP
 _STEP, _LEAST_STEPS = 4, 10  # Frames between probes, and the probes in a row that make a stretch.
 _FILTERED_PROBES = 9
-_POLES = np.arange(18)
-_LAGS = abs(_POLES - _POLES[:, None])  # Of the normal equations.
-_TAPER = np.hanning(2 * _WIDTH)
-_LOW_PASS = np.hanning(11)  # Above 2 kHz, jitter puts a voice's own pulses out of step.
 
 
 def drop_resonances(view: View) -> None:
@@ -26,9 +24,8 @@ def drop_resonances(view: View) -> None:
     if len(probes) < _LEAST_STEPS:
         return
     periods = RATE / view.f0[probes].astype(np.float64)
-    far = periodicity(
-        view.whole_audio(), probes * HOP, periods * np.ceil(_RINGING / periods), _WIDTH
-    )
+    periods *= np.ceil(_RINGING / periods)
+    far = periodicity(view.whole_audio(), probes * HOP, periods, _WIDTH, enough=_FAR_CHANCE)
     is_weak = far < _FAR_CHANCE
     if np.count_nonzero(is_weak) < _LEAST_STEPS:
         return
@@ -77,25 +74,21 @@ def _is_chance(view: View, start: int, stop: int, around: slice) -> bool:
 
 
 def _is_noise(view: View, frames: NDArray[np.intp]) -> bool:
-    spread = frames[:: -(-len(frames) // _FILTERED_PROBES)].tolist()
-    found: list[float] = []
-    for frame in spread:
-        found.append(_filtered_periodicity(view, frame))
-        low = sum(value < _FILTERED_CHANCE for value in found)
-        if 2 * max(low, len(found) - low) > len(spread):  # The rest cannot move the median across.
-            return 2 * low > len(spread)
-    return bool(np.median(found) < _FILTERED_CHANCE)
+    spread = frames[:: -(-len(frames) // _FILTERED_PROBES)]
+    majority = len(spread) // 2 + 1
+    found = _filtered_periodicity(view, spread[:majority])
+    low = sum(value < _FILTERED_CHANCE for value in found)
+    if low in (0, majority):  # The rest cannot move the median across.
+        return low > 0
+    found += _filtered_periodicity(view, spread[majority:])
+    found.sort()
+    return found[len(found) // 2] + found[(len(found) - 1) // 2] < 2 * _FILTERED_CHANCE
 
 
-def _filtered_periodicity(view: View, frame: int) -> float:
-    """Give the correlation at the period of what linear prediction leaves."""
-    samples = view.audio(frame * HOP - _WIDTH, frame * HOP + _WIDTH).astype(np.float64)
-    samples -= samples.sum() / len(samples)
-    padded = np.zeros(len(samples) + len(_POLES))
-    tapered = np.multiply(samples, _TAPER, out=padded[: len(samples)])
-    lags = np.correlate(padded, tapered)
-    lags[0] = lags[0] * (1 + 1e-7) + 1e-30
-    inverse = np.concatenate([[1], -np.linalg.solve(lags[_LAGS], lags[1:])])
-    left = np.convolve(samples, np.convolve(inverse, _LOW_PASS), "valid")
-    centre, period = np.array([len(left) // 2]), np.array([RATE / float(view.f0[frame])])
-    return float(periodicity(left.astype(np.float32), centre, period, _WIDTH)[0])
+def _filtered_periodicity(view: View, frames: NDArray[np.intp]) -> list[float]:
+    """Give the correlation at the period of what linear prediction leaves around each frame."""
+    windows = [view.audio(at * HOP - _WIDTH, at * HOP + _WIDTH) for at in frames.tolist()]
+    left, middle = whitened(windows)
+    centres = np.arange(middle, left.size, left.shape[1])
+    periods = RATE / view.f0[frames].astype(np.float64)
+    return periodicity(left.ravel(), centres, periods, _WIDTH).tolist()

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from fastvoice.dsp.frames import HUM, OTHER, median
+from fastvoice.dsp._frames import HUM, OTHER
+from fastvoice.dsp.frames import median
 from fastvoice.dsp.scene._sounds import Turn, find_turns, flat_notes, foreign_runs, intones
 from fastvoice.dsp.scene.hum import SHALLOWEST
 from fastvoice.dsp.scene.turns import Voice, heaviest, weight

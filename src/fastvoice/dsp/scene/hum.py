@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fastvoice.dsp.frames import HUM, SILENCE, median, runs
+from fastvoice.dsp._frames import HUM, SILENCE, runs
+from fastvoice.dsp.frames import median
 from fastvoice.dsp.scene._sounds import Turn, plateaus
 from fastvoice.dsp.scene.view import NOISY_TONE, TONE, View
 

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from fastvoice.dsp.frames import DOUBTED, FRAME_RATE, HUM, OTHER, SILENCE, Frames
+from fastvoice.dsp._frames import DOUBTED, HUM, OTHER, SILENCE
+from fastvoice.dsp.frames import FRAME_RATE, Frames
 from fastvoice.dsp.pitch._octaves import mend_backwards
 from fastvoice.dsp.scene import cues, hum, talkers
 from fastvoice.dsp.scene._sounds import Turn, find_turns

@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fastvoice.dsp.frames import F0, HOP, KIND, POWER, RATE, SILENCE, Frames
+from fastvoice.dsp._frames import F0, KIND, POWER, SILENCE
+from fastvoice.dsp.frames import HOP, RATE, Frames
 from fastvoice.dsp.glottal._correlation import periodicity
 from fastvoice.dsp.scene._sounds import Turn, envelope
 from fastvoice.dsp.spectral.spectra import bin_frequencies, hann, transform

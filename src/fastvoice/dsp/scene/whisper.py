@@ -5,7 +5,7 @@ from math import log10
 
 import numpy as np
 
-from fastvoice.dsp.frames import OTHER, SILENCE, SPEECH, runs
+from fastvoice.dsp._frames import OTHER, SILENCE, SPEECH, runs
 from fastvoice.dsp.scene._sounds import unexplained
 from fastvoice.dsp.scene.chance import drop_chance_pitch
 from fastvoice.dsp.scene.view import TONE, VOCAL_TRACT_DB, View

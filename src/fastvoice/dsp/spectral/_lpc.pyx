@@ -3,13 +3,15 @@
 Every step runs on many frames side by side, which is what lets it use vector instructions.
 """
 
+import numpy as np
+
 from libc.math cimport M_PI, NAN, acos, cos, logf, sin, sqrtf
 
 from fastvoice.dsp._clones cimport cloned_void
 
 cdef enum:
     LANES = 32
-    MOST_POLES = 16
+    MOST_POLES = 18
     MOST_SWEEPS = 40
     FORMANTS = 3
 
@@ -48,6 +50,22 @@ cdef cloned_void _predict(
     for k in range(order + 1):
         for lane in range(LANES):
             polynomial[k][lane] = <float>a[k][lane]
+
+
+def error_filters(const double[:, :] lags):
+    """Give the prediction error filter for each row of autocorrelations."""
+    cdef Py_ssize_t i, k
+    cdef Lanes polynomial[MOST_POLES + 1]
+    if not 2 <= lags.shape[1] <= MOST_POLES + 1:
+        raise ValueError(f"lags needs 2 to {MOST_POLES + 1} columns")
+    result = np.empty((lags.shape[0], lags.shape[1]), dtype=np.float32)
+    cdef float[:, ::1] out = result
+    for i in range(lags.shape[0]):
+        if not i % LANES:
+            _predict(lags, i, polynomial)
+        for k in range(lags.shape[1]):
+            out[i, k] = polynomial[k][i % LANES]
+    return result
 
 
 cdef cloned_void _find_roots(

@@ -1,5 +1,7 @@
 """The loops either side of a short-time FFT: cutting frames, and weighing their power."""
 
+import numpy as np
+
 from fastvoice.dsp._clones cimport cloned_void
 from fastvoice.dsp._sums cimport fold, total
 from fastvoice.dsp._vectors cimport add_scaled_doubles, inlined_void, keep_loop
@@ -123,3 +125,20 @@ def weigh_power(
     with nogil:
         for i in range((spectra.shape[0] + LANES - 1) // LANES):
             _weigh(spectra, weights, reach, out, i * LANES)
+
+
+cdef cloned_void _difference(const float *x, Py_ssize_t n, float factor, float *out) noexcept nogil:
+    cdef Py_ssize_t i
+    out[0] = x[0] - factor * x[0]
+    for i in range(1, n):
+        out[i] = x[i] - factor * x[i - 1]
+
+
+def difference(const float[::1] x, float factor):
+    """Give `x[n] - factor * x[n - 1]`, as if the first sample had been held before it."""
+    result = np.empty(x.shape[0], dtype=np.float32)
+    cdef float[::1] out = result
+    if x.shape[0]:
+        with nogil:
+            _difference(&x[0], x.shape[0], factor, &out[0])
+    return result

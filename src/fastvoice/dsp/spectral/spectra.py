@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastvoice.dsp.frames import RATE
-from fastvoice.dsp.spectral._spectra import taper_frames, weigh_power
+from fastvoice.dsp.spectral._spectra import difference, taper_frames, weigh_power
 
 TELEPHONE_HZ = (300.0, 3400.0)
 
@@ -29,11 +29,7 @@ def bin_frequencies(length: int) -> NDArray[np.float64]:
 
 def emphasise(samples: NDArray[np.float32]) -> NDArray[np.float32]:
     """Raise the spectrum by 6 dB an octave from 50 Hz."""
-    factor, emphasised = emphasis_factor(RATE), np.empty_like(samples)
-    np.multiply(samples[:-1], -factor, out=emphasised[1:])
-    emphasised[0] = samples[0] * -factor
-    emphasised += samples
-    return emphasised
+    return difference(samples, emphasis_factor(RATE))
 
 
 def emphasis_factor(rate: float) -> float:

@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from libc.math cimport INFINITY, expf, log10f, sqrtf
+from libc.math cimport INFINITY, log10f, sqrtf
 
 from fastvoice.dsp._clones cimport cloned_void
-from fastvoice.dsp._sums cimport total
+from fastvoice.dsp._elementary cimport exp_of
+from fastvoice.dsp._sums cimport dot, total
 
 cdef enum:
     STEP = 16  # Samples to a point of the envelope: 1 ms.
@@ -42,29 +43,36 @@ cdef cloned_void _envelope(const float* x, float* out) noexcept nogil:
         out[i] = sqrtf(sqrtf(out[i]))
 
 
-cdef float _shift(const float* envelope, float sign) noexcept nogil:
+cdef cloned_void _shift(const float* envelope, float sign, float* shift) noexcept nogil:
     """Give the points from the middle to the centre of the change, by repeated weighted means."""
-    cdef float change, weight, weights, moment, place, shift = 0
+    cdef float changes[POINTS]
+    cdef float nearness[POINTS]
+    cdef float moments[POINTS]
+    cdef float weight, away
     cdef int i
+    changes[0] = shift[0] = 0
+    for i in range(1, POINTS):
+        changes[i] = max(sign * (envelope[i] - envelope[i - 1]), <float>0)
+    for i in range(POINTS):
+        changes[i] *= changes[i]
+        moments[i] = changes[i] * (i - POINTS // 2)
     for _ in range(PASSES):
-        weights = moment = 0
-        for i in range(1, POINTS):
-            change, place = sign * (envelope[i] - envelope[i - 1]), i - POINTS // 2
-            if change > 0:
-                weight = change * change * expf(-0.5 * ((place - shift) / WIDTH) ** 2)
-                weights, moment = weights + weight, moment + weight * place
-        shift = moment / weights if weights > 0 else shift
-    return shift
+        for i in range(POINTS):
+            away = (i - POINTS // 2 - shift[0]) / WIDTH
+            nearness[i] = exp_of(<float>-0.5 * away * away)
+        weight = dot(changes, nearness, POINTS)
+        shift[0] = dot(moments, nearness, POINTS) / weight if weight > 0 else shift[0]
 
 
 cdef float _rise_db(const float* envelope, float shift) noexcept nogil:
     cdef int i, middle = min(max(POINTS // 2 + <int>shift, <int>SIDE), POINTS - SIDE)
-    cdef float before = 1e-30, after = 1e-30, top = 1e-30
+    cdef float earlier, later, before = 1e-30, after = 1e-30, top = 1e-30
     for i in range(middle - SIDE, middle + SIDE):
         top = max(top, envelope[i])
     for i in range(SIDE):
-        before += (envelope[middle - 1 - i] / top) ** 4
-        after += (envelope[middle + i] / top) ** 4
+        earlier, later = envelope[middle - 1 - i] / top, envelope[middle + i] / top
+        before += (earlier * earlier) * (earlier * earlier)
+        after += (later * later) * (later * later)
     return 10 * (log10f(after) - log10f(before))
 
 
@@ -88,7 +96,7 @@ def tie_to_signal(
             first, sign = borders[i] - SPAN // 2, 1 if onsets[i] else -1
             if 0 <= first <= samples.shape[0] - SPAN:
                 _envelope(&samples[first], envelope)
-                shift = _shift(envelope, sign)
+                _shift(envelope, sign, &shift)
                 places[i] += <Py_ssize_t>(STEP * shift)
                 changes[i] = sign * _rise_db(envelope, shift)
     return result

@@ -1,7 +1,5 @@
 """Whether a span is a held vowel, whose rates and durations say only how long it was held."""
 
-import numpy as np
-
 from fastvoice.dsp.batches import Batch
 from fastvoice.dsp.scene._sounds import held_frames
 
@@ -14,7 +12,7 @@ class HeldVowel:
 
     def add(self, batch: Batch) -> None:
         self._held += held_frames(batch.frames.values)
-        self._voiced += int(np.count_nonzero(batch.frames.voiced))
+        self._voiced += batch.tally.voiced
 
     def __bool__(self) -> bool:
         return 2 * self._held > self._voiced

@@ -5,7 +5,8 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 
-from fastvoice.dsp.frames import F0, FIELDS, FRAME_RATE, HOP, KIND, Frames, frame_at
+from fastvoice.dsp._frames import F0, KIND
+from fastvoice.dsp.frames import FIELDS, FRAME_RATE, HOP, Frames, frame_at
 from fastvoice.dsp.speech._detector import Detector
 from fastvoice.dsp.tape import Tape
 

@@ -2,8 +2,9 @@
 
 from math import inf, nan
 
+from fastvoice.dsp._frames import runs
 from fastvoice.dsp.batches import Batch
-from fastvoice.dsp.frames import FRAME_RATE, frame_at, runs
+from fastvoice.dsp.frames import FRAME_RATE, frame_at
 from fastvoice.dsp.glottal.steady import steady_voice
 
 

@@ -3,8 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from fastvoice.dsp._frames import runs
 from fastvoice.dsp.batches import Batch
-from fastvoice.dsp.frames import FRAME_RATE, runs
+from fastvoice.dsp.frames import FRAME_RATE
 from fastvoice.dsp.speech._syllables import Finder
 
 _CLOSING_FRAMES = 5

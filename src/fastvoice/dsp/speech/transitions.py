@@ -1,5 +1,8 @@
 """Where voicing starts and stops."""
 
+from itertools import pairwise
+from math import inf
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -59,7 +62,9 @@ def placed_and_weighed(
     A doubtful border comes and goes as the frames shift. With little weight, that moves nothing.
     """
     places, changes_db = tie_to_signal(samples, borders, onsets)
-    runs = np.concatenate([[np.inf], (borders[1:] - borders[:-1]) / HOP, [np.inf]])
-    lengths = (np.minimum(runs[1:], runs[:-1]) - SHORTEST_RUN + 1) / (_CLEAR_RUN - SHORTEST_RUN + 1)
-    weights = np.minimum(changes_db / _CLEAR_DB, 1) * np.minimum(lengths, 1)
-    return places, np.maximum(weights, _LEAST_WEIGHT)
+    gaps = [inf, *((b - a) / HOP for a, b in pairwise(borders.tolist())), inf]
+    weights = []
+    for change_db, sides in zip(changes_db.tolist(), pairwise(gaps), strict=True):
+        length = (min(sides) - SHORTEST_RUN + 1) / (_CLEAR_RUN - SHORTEST_RUN + 1)
+        weights.append(max(min(change_db / _CLEAR_DB, 1) * min(length, 1), _LEAST_WEIGHT))
+    return places, np.array(weights, dtype=np.float64)

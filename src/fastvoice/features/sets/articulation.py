@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastvoice.dsp.batches import Batch
-from fastvoice.dsp.contours import Contour
+from fastvoice.dsp.histogram import Percentiles
 from fastvoice.dsp.moments import FUNCTIONALS, MEAN, Moments
 from fastvoice.dsp.spectral import auditory
 from fastvoice.dsp.spectral.auditory import BANDS, COEFFICIENTS, MEL_RANGES_HZ
@@ -79,7 +79,7 @@ class Articulation(FeatureSet):
         self._width = BANDS + len(MEL_RANGES_HZ) * _CEPSTRAL
         self._onsets, self._offsets = Moments(self._width), Moments(self._width)
         self._formants = Moments(_OF_FORMANTS)
-        self._contours = Contour(), Contour()
+        self._medians = Percentiles(), Percentiles()
         # The last frame's formants and their differences, for a run that the next batch resumes.
         self._latest: NDArray[np.float64] | float = math.nan
 
@@ -101,7 +101,7 @@ class Articulation(FeatureSet):
         _fill_transitions(table[:, :_PER_KIND], self._onsets, totals)
         _fill_transitions(table[:, _PER_KIND : 2 * _PER_KIND], self._offsets, totals)
         table[:, -_OF_FORMANTS:] = self._formants.functionals()
-        return table.ravel().tolist() + [one.percentiles([0.5])[0] for one in self._contours]
+        return table.ravel().tolist() + [one.at([0.5])[0] for one in self._medians]
 
     def _transition_rows(
         self, samples: NDArray[np.float32], borders: NDArray[np.intp]
@@ -117,8 +117,8 @@ class Articulation(FeatureSet):
     def _add_formants(self, batch: Batch) -> None:
         frames, values = batch.shared(coarse_formants)
         track = values[:, :2]
-        for contour, own in zip(self._contours, track.T, strict=True):
-            contour.add(own)
+        for median, own in zip(self._medians, track.T, strict=True):
+            median.add(own)
         # Row 0 is the frame before this batch's first.
         rows = np.empty((1 + len(track), 2, len(_ORDERS)))
         rows[0] = self._latest

@@ -7,9 +7,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from fastvoice.dsp._frames import KIND, OTHER
 from fastvoice.dsp.batches import Batch
 from fastvoice.dsp.contours import Contour, RunLengths, Smoother
-from fastvoice.dsp.frames import FRAME_RATE, KIND, OTHER
+from fastvoice.dsp.frames import FRAME_RATE
 from fastvoice.dsp.moments import SD, Moments
 from fastvoice.features.base import Column, FeatureSet, Role, Totals
 from fastvoice.settings import Settings
@@ -175,7 +176,7 @@ class Egemaps(FeatureSet):
             mean, sd = summaries[frames][index]
             values += [mean] if frames == _UNVOICED else [mean, sd / (mean or nan)]
             if contour := self._contours.get(index):
-                low, median, high = contour.percentiles(_SHARES)
+                low, median, high = contour.percentiles.at(_SHARES)
                 values += [low, median, high, high - low, *contour.slopes()]
         seconds = self._frames / FRAME_RATE or nan
         voiced, unvoiced = self._voiced_runs.seconds, self._unvoiced_runs.seconds

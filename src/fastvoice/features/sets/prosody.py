@@ -4,8 +4,9 @@ from math import log10, nan
 
 import numpy as np
 
+from fastvoice.dsp._frames import runs
 from fastvoice.dsp.batches import Batch
-from fastvoice.dsp.frames import FRAME_RATE, runs
+from fastvoice.dsp.frames import FRAME_RATE
 from fastvoice.dsp.moments import SD, Moments
 from fastvoice.dsp.speech.held import HeldVowel
 from fastvoice.features.base import Column, FeatureSet, Totals

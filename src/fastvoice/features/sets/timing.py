@@ -59,7 +59,7 @@ class Timing(FeatureSet):
         self._products = np.zeros((len(_TERMS), len(_TERMS)))  # Summed over the intervals.
 
     def add(self, batch: Batch) -> None:
-        self._speech += int(np.count_nonzero(batch.frames.speech))
+        self._speech += batch.tally.speech
         self._is_held.add(batch)
         rows = []
         for onset in self._marker.push(batch).tolist():

@@ -1,6 +1,6 @@
 """The measures of Praat's voice report, and CPPS."""
 
-from math import inf, log2, nan
+from math import ceil, inf, log2, nan
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +12,7 @@ from fastvoice.dsp.glottal.harmonicity import harmonics_to_noise
 from fastvoice.dsp.glottal.perturbation import Perturbation, needs_cycles
 from fastvoice.dsp.glottal.prominence import Prominence
 from fastvoice.dsp.glottal.steady import steady_voice
+from fastvoice.dsp.histogram import Histogram
 from fastvoice.dsp.moments import MEAN, Moments
 from fastvoice.dsp.speech.phonation import LongestPhonation
 from fastvoice.features.base import Column, FeatureSet, Totals
@@ -91,23 +92,17 @@ class _Pitch:
 
     def __init__(self) -> None:
         self._moments, self._lowest, self._highest = Moments(), inf, 0.0
-        self._bins = np.empty(0)  # Cents above 1 Hz, from the lowest met to the highest.
-        self._counts = np.empty(0)
+        self._cents = Histogram()  # Above 1 Hz.
 
     def add(self, f0: NDArray[np.float64]) -> None:
         self._moments.add(f0)
         self._lowest, self._highest = min(self._lowest, f0.min()), max(self._highest, f0.max())
-        bins = np.concatenate([self._bins, np.rint(self.BINS_PER_OCTAVE * np.log2(f0))])
-        first = bins.min()
-        weights = np.concatenate([self._counts, np.ones(len(f0))])
-        self._counts = np.bincount((bins - first).astype(np.intp), weights).astype(float)
-        self._bins = first + np.arange(len(self._counts))
+        self._cents.add(np.rint(self.BINS_PER_OCTAVE * np.log2(f0)).astype(np.int32))
 
     def values(self) -> list[float]:
         if not self._highest:
             return [nan] * 6
-        below = self._counts.cumsum()
-        found = self._bins[below.searchsorted(below[-1] * np.array([0.05, 0.5, 0.95]))]
+        found = self._cents.at([ceil(self._cents.count * share) - 1 for share in (0.05, 0.5, 0.95)])
         lowest, highest = float(self._lowest), float(self._highest)
         low, median, high = (
             min(max(2 ** (cents / self.BINS_PER_OCTAVE), lowest), highest)
@@ -155,7 +150,7 @@ class VoiceReport(FeatureSet):
     def add(self, batch: Batch) -> None:
         if self.settings.cpps:
             self._cpps.add(batch)
-        if batch.frames.speech.any():
+        if batch.tally.speech:
             self._add_unmeasured(batch)
             self._phonation.add(batch)
         if not len(batch.voiced_runs):

@@ -2,8 +2,6 @@
 
 from math import nan
 
-import numpy as np
-
 from fastvoice.dsp.batches import Batch
 from fastvoice.dsp.frames import FRAME_RATE
 from fastvoice.features.base import Column, FeatureSet, Totals
@@ -28,8 +26,8 @@ class Voicing(FeatureSet):
     _voiced = _speech = 0
 
     def add(self, batch: Batch) -> None:
-        self._voiced += int(np.count_nonzero(batch.frames.voiced))
-        self._speech += int(np.count_nonzero(batch.frames.speech))
+        self._voiced += batch.tally.voiced
+        self._speech += batch.tally.speech
 
     def values(self, totals: Totals) -> list[float]:
         ratio = self._voiced / self._speech if self._speech else nan

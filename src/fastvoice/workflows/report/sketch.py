@@ -9,8 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastvoice.audio.sources import Source
+from fastvoice.dsp._frames import DOUBTED, KIND, runs
 from fastvoice.dsp.batches import Batch
-from fastvoice.dsp.frames import DOUBTED, FRAME_RATE, HOP, KIND, RATE, runs
+from fastvoice.dsp.frames import FRAME_RATE, HOP, RATE
 from fastvoice.dsp.glottal.cycles import glottal_cycles
 from fastvoice.dsp.spectral.spectra import steep_taper, transform
 from fastvoice.dsp.speech.held import HeldVowel
