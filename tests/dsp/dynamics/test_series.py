@@ -32,7 +32,7 @@ def series(kind, length, seed=0):
 @given(
     st.sampled_from(list(KINDS)),
     st.integers(0, 1200),
-    st.sampled_from([1, 4, 6]),
+    st.sampled_from([1, 4, 7]),
     st.integers(1, 130),
     st.sampled_from([1e-9, 0.03, 0.1, 0.2, 0.5, 1.0, 1e40]),
     st.integers(3, 1500),

@@ -20,13 +20,12 @@ from numpy.typing import NDArray
 
 from fastvoice.dsp.dynamics._jit import Kernel, compile_kernel
 from fastvoice.dsp.dynamics._lanes import (
-    GROUP,
+    FIRST_LAGS,
     SCAN,
     WINDOW,
     codes_within,
-    count_bits,
     first_bit,
-    group_near,
+    mark_first_lags,
     pointer,
     shared_bytes,
     values_above,
@@ -39,10 +38,8 @@ LEVELS_PER_RADIUS = 4
 CODE_STEP = 256 // LEVELS
 AXES = 4  # Axes in the index. An embedding with fewer repeats its last.
 SLAB = 8192  # Points served by one index, and listed at once: they stay in the cache.
-FIRST_LAGS = 32  # The most that a group takes.
-CLEARANCE = 6  # Lags taken after a group has left, when the index would still offer it.
 TALLIES = 4  # Neighbours share a return time, and would queue to add to a single tally.
-PADDING = 64 + GROUP + WINDOW  # Vectors reach this far past the last sample.
+PADDING = 64 + FIRST_LAGS + WINDOW  # Vectors reach this far past the last sample.
 MOST_RADII = 2.5e8  # From the first sample. Further shares the level of this far.
 
 # Indices are unsigned throughout, or Numba would test each one for a negative value.
@@ -89,10 +86,10 @@ def _search(dimension: int) -> Kernel:
         index, rows = _build_index(x, samples, sources, radius, shifts)
 
         # `who` is to search on from `where`.
-        who, where, found = np.empty((3, sources + GROUP), np.uint32)
-        stayed = _take_first_lags(ball, sources, points, periods, counts, who, where, found)
+        who, where, found = np.empty((3, sources + SCAN), np.uint32)
+        stayed = _take_first_lags(ball, sources, where, found)
         # Bounding the reach pays only where many points stay.
-        slack = 0.999 * per_radius - error if stayed > sources // 16 else 0.0
+        slack = int(0.999 * per_radius - error) if stayed > sources // 16 else 0
         norms, reach = _measure_reach(units, dimension, delay, points if slack > 0 else 0)
         _find_exits(ball, points, periods, slack, norms, reach, found, stayed, where)
         tally = np.zeros(periods * TALLIES, np.uint32)
@@ -127,6 +124,8 @@ def _paired(units, delay):
     pairs, later = np.empty(len(units), np.uint32), units[delay:]
     for j in range(len(later)):
         pairs[j] = uint16(units[j]) | uint32(uint16(later[j])) << 16
+    for j in range(len(later), len(units)):  # An odd dimension's last coordinate has no next.
+        pairs[uint64(j)] = uint16(units[uint64(j)])
     return pairs
 
 
@@ -164,40 +163,32 @@ def _build_index(x, samples, sources, radius, shifts):
 
 
 @_inlined
-def _take_first_lags(ball, sources, points, periods, counts, who, where, stayers):
-    """Count early returns, and list `where` the rest go on. Give how many have yet to leave."""
-    stayed = 0
-    for group in range(0, sources, GROUP):
-        staying = pending = (1 << min(GROUP, sources - group)) - 1
-        lag, end = 1, min(periods, points - group)
-        stop, existing = min(end, FIRST_LAGS), ~(-1 << min(points - group, 63))
-        while lag < stop:
-            near = group_near(ball, group, group + lag)
-            back = near & pending & ~staying & existing >> lag
-            counts[uint64(lag)] += count_bits(back)
-            pending ^= back
-            staying &= near
-            lag += 1
-            stop = stop if staying else min(stop, lag + CLEARANCE)
-        pending = pending if lag < end else 0
-        for j in range(GROUP):
-            who[uint64(group + j)] = group + j
-            waits = uint32(pending) & uint32(1 << j)
-            where[uint64(group + j)] = group + j + lag if waits else points
-        staying &= pending
-        while staying:
-            stayers[uint64(stayed)] = group + first_bit(staying)
-            stayed += 1
-            staying &= staying - 1
-    return stayed
+def _take_first_lags(ball, sources, where, stayers):
+    """List `where` each source may first return, or may first leave. Give how many are yet to."""
+    surely, maybe = where, stayers
+    for group in range(0, sources, WINDOW):
+        mark_first_lags(ball, group, surely, maybe)
+    for i in range(sources):
+        stayed, left = first_bit(uint32(~surely[i])), first_bit(uint32(~maybe[i]))
+        # One doubtful lag, followed by one outside, is no return either way.
+        has_left = (left <= stayed + 1) & (left < FIRST_LAGS)
+        back = first_bit(uint32(maybe[i] & (maybe[i] + 1)))
+        where[i], stayers[i] = i + 1 + (back if has_left else stayed), not has_left
+    count = 0
+    for group in range(0, sources, SCAN):
+        marks = values_above(pointer(stayers, group, SCAN), 0) & ~(-1 << min(sources - group, SCAN))
+        while marks:
+            stayers[uint64(count)] = group + first_bit(marks)
+            count, marks = count + 1, marks & (marks - 1)
+    return count
 
 
 @_inlined
 def _measure_reach(units, dimension, delay, points):
     """Give each point's distance from the centre, and the greatest in each `WINDOW` of points."""
     windows = (points + WINDOW - 1) // WINDOW
-    norms = np.empty(windows * WINDOW, np.float32)
-    reach = np.zeros(windows + SCAN, np.float32)
+    norms = np.empty(windows * WINDOW, np.int32)
+    reach = np.zeros(windows + SCAN, np.int32)
     total = 0
     for j in range(points):
         total += units[j]
@@ -207,13 +198,12 @@ def _measure_reach(units, dimension, delay, points):
         for axis in range(dimension):
             step = float32(units[uint64(j + axis * delay)]) - centre
             square += step * step
-        norms[j] = np.sqrt(square)
-    ranks, furthest = norms.view(np.int32), reach.view(np.int32)
+        norms[j] = int32(np.sqrt(square)) + 1
     for window in range(windows):
         most = int32(0)
         for j in range(WINDOW):
-            most = max(most, ranks[uint64(window * WINDOW + j)])
-        furthest[window] = most
+            most = max(most, norms[uint64(window * WINDOW + j)])
+        reach[window] = most
     return norms, reach
 
 
@@ -242,6 +232,8 @@ def _find_exits(ball, points, periods, slack, norms, reach, stayers, stayed, whe
 def _find_returns(ball, waiting, points, periods, bits, rows, who, where, found, tally):
     """Each step runs over all the points still waiting, with no branch on the signal."""
     first, second, third, fourth = rows[0], rows[1], rows[2], rows[3]
+    for i in range(waiting):
+        who[i], where[i] = i, min(where[i], points)
     while waiting:
         # Skip to the first byte of later points that the index offers on every axis.
         for j in range(waiting):

@@ -54,6 +54,12 @@ class Vectors:
             *(builder.shuffle_vector(squares, squares, half) for half in (even, odd))
         )
 
+    def shift_in_sign(self, bits: ir.Value, signed: ir.Value) -> ir.Value:
+        """Move each lane's 32 bits up by one, and put the sign bit of `signed` below them."""
+        builder, lanes = self._builder, bits.type.count
+        sign = builder.lshr(signed, filled(I32, 31, lanes))
+        return builder.or_(builder.shl(bits, filled(I32, 1, lanes)), sign)
+
     def total(self, vector: ir.Value) -> ir.Value:
         """Add up the lanes by folding in half, so in the same order on every processor."""
         builder, lanes = self._builder, vector.type.count
