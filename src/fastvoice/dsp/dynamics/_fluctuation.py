@@ -6,7 +6,7 @@ a window's line leaves is what its blocks' lines leave, plus how far those lie f
 # mypy: allow-untyped-defs
 
 import math
-from functools import cache, lru_cache
+from functools import cache
 
 import numpy as np
 from numba import float64, from_dtype, int64, njit, types, uint64
@@ -32,22 +32,27 @@ def add_squared_residuals(
 
     Their number is added to `covered`. `centre` is taken from every sample first, for precision.
     """
-    block = _largest_block(math.gcd(*scales.tolist()))
-    lines = np.empty((3, len(series) // block + SUMS))
-    _detrend(series.dtype)(series, centre, weight, scales, block, lines, sums, covered)
+    _detrend(series.dtype)(series, centre, weight, scales, sums, covered)
 
 
-@lru_cache
-def _largest_block(divisor: int) -> int:
+@_inlined
+def _largest_block(scales):
     """Choose a block that divides every scale. Under 4 samples, blocks save nothing."""
-    return next((block for block in range(min(divisor, 32), 3, -1) if not divisor % block), 1)
+    divisor = 0
+    for scale in scales:
+        divisor = math.gcd(divisor, scale)
+    block = min(divisor, 32)
+    while divisor % block:
+        block -= 1
+    return block if block >= 4 else 1
 
 
 @cache
 def _detrend(dtype: np.dtype) -> Kernel:
-    def detrend(x, centre, weight, scales, block, lines, sums, covered):
+    def detrend(x, centre, weight, scales, sums, covered):
+        block = _largest_block(scales)
         # Of each block's line: its mean, its slope, and the squares left by it and all before it.
-        means, slopes, left = lines[0], lines[1], lines[2]
+        means, slopes, left = np.empty((3, len(x) // block + SUMS))
         blocks = len(x) // block
         level = 0.0  # The cumulative sum.
         for first in range(0, blocks, TILE):
@@ -72,8 +77,8 @@ def _detrend(dtype: np.dtype) -> Kernel:
                 sums[s] = 0
 
     series = types.Array(from_dtype(dtype), 1, "C", readonly=True)
-    given = (series, float64, float64, int64[::1], int64)
-    written = (float64[:, ::1], float64[::1], int64[::1])
+    given = (series, float64, float64, int64[::1])
+    written = (float64[::1], int64[::1])
     return compile_kernel(detrend, given + written)
 
 

@@ -4,7 +4,7 @@ from libc.math cimport INFINITY, NAN, fabs, sqrtf
 
 from fastvoice.dsp._clones cimport cloned_void
 from fastvoice.dsp._sums cimport dot, energy, total
-from fastvoice.dsp._vectors cimport add_scaled, keep_loop
+from fastvoice.dsp._vectors cimport add_scaled, add_scaled_doubles, keep_loop
 
 import numpy as np
 
@@ -29,8 +29,8 @@ def _taylor_weights():
     )[0]
 
 
-cdef double TAYLOR[TAPS][ORDER]
-TAYLOR = _taylor_weights()
+cdef double TAYLOR[TAPS][16]  # Padded, to be summed as vectors.
+TAYLOR = np.pad(_taylor_weights(), [(0, 0), (0, 16 - ORDER)])
 
 
 cdef cloned_void _correlate(
@@ -65,16 +65,16 @@ cdef cloned_void _correlate(
 
 cdef cloned_void _summit(const float *r, Match *top) noexcept nogil:
     """Find the top of the curve through `r`, whose highest sample is `r[REACH]`."""
-    cdef double c[ORDER]
+    cdef double c[16]
     cdef double slope, bend, height = 0
     cdef double rise = r[REACH] - r[REACH - 1], fall = r[REACH] - r[REACH + 1]
     cdef double at = 0.5 * (rise - fall) / (rise + fall)
     cdef int j, k
-    for j in range(ORDER):
+    for j in range(16):
         c[j] = 0
     for k in range(TAPS):
-        for j in range(ORDER):
-            c[j] += TAYLOR[k][j] * r[k]
+        keep_loop()
+        add_scaled_doubles(c, r[k], TAYLOR[k], 16)
     for _ in range(2):  # Newton's method, from the top of the parabola.
         slope = bend = 0
         for j in range(ORDER - 1, 0, -1):
@@ -87,23 +87,34 @@ cdef cloned_void _summit(const float *r, Match *top) noexcept nogil:
     top[0] = Match(at, height) if fabs(at) < 1 else Match(0, 0)
 
 
+cdef cloned_void _highest_peak(const float *r, int lags, int *best, float *top) noexcept nogil:
+    """Peaks compete by their parabolas, since a sharp one may fall between two lags."""
+    cdef int peaks[MOST_LAGS]
+    cdef float rise, fall, height
+    cdef Py_ssize_t k, at, count = 0
+    for k in range(REACH, lags - REACH):  # Listed first, so that no branch waits on the signal.
+        peaks[count] = k
+        count += (r[k] >= r[k - 1]) & (r[k] > r[k + 1])
+    best[0], top[0] = 0, 0
+    for at in range(count):
+        k = peaks[at]
+        rise, fall = r[k] - r[k - 1], r[k] - r[k + 1]
+        height = r[k] + (rise - fall) * (rise - fall) / (8 * (rise + fall))
+        if r[k] > <float>0.8 * top[0] and height > top[0]:
+            best[0], top[0] = k, height
+
+
 cdef Match best_match(const float *x, int n, int first, int last) noexcept nogil:
     """Find the highest peak of correlation of `x[:n]` with itself `first` to `last` lags on.
 
     Without a positive peak, give the middle lag and a correlation of 0.
     """
     cdef float r[MOST_LAGS]
-    cdef float rise, fall, height, top = 0
-    cdef int k, best = 0, lags = last - first + TAPS
+    cdef float top
+    cdef int best, lags = last - first + TAPS
     cdef Match match
     _correlate(x, x + first - REACH, n, lags, r)
-    for k in range(REACH, lags - REACH):
-        rise, fall = r[k] - r[k - 1], r[k] - r[k + 1]
-        if (r[k] > <float>0.8 * top) & (rise >= 0) & (fall > 0):
-            # Peaks compete by their parabolas, since a sharp one may fall between two lags.
-            height = r[k] + (rise - fall) * (rise - fall) / (8 * (rise + fall))
-            if height > top:
-                best, top = k, height
+    _highest_peak(r, lags, &best, &top)
     if best == 0 or top > 2:  # Only rounding or overflow gives so high a correlation.
         return Match((first + last) / 2.0, 0)
     _summit(r + best - REACH, &match)

@@ -67,15 +67,11 @@ cdef class Finder:
         return count
 
     cdef double _median(self) noexcept:
-        cdef int i, j, below, above
-        for i in range(SPAN):
-            below = above = 0
-            for j in range(SPAN):
-                below += self.amplitudes[j] < self.amplitudes[i]
-                above += self.amplitudes[j] > self.amplitudes[i]
-            if below <= SPAN // 2 and above <= SPAN // 2:
-                break
-        return self.amplitudes[i]
+        cdef const double *a = self.amplitudes
+        # Of four, neither the lowest nor the highest can be the median of five.
+        cdef double low = max(min(a[0], a[1]), min(a[2], a[3]))
+        cdef double high = min(max(a[0], a[1]), max(a[2], a[3]))
+        return max(min(low, high), min(max(low, high), a[4]))
 
     cdef bint _step(self, double amplitude, bint voiced) noexcept:
         """Take the next smoothed frame, and tell whether a syllable ends there."""

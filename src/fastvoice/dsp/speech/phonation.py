@@ -1,5 +1,6 @@
 """The longest phonation: on a vowel held for one whole breath, the maximum phonation time."""
 
+from collections import deque
 from math import inf, nan
 
 from fastvoice.dsp._frames import runs
@@ -21,14 +22,15 @@ class LongestPhonation:
     def add(self, batch: Batch) -> None:
         """Take in a batch that has speech."""
         voice, voiced, offset = batch.shared(steady_voice), batch.frames.voiced, batch.frames.start
-        cycles = voiced | voice.pulsed
-        for start, stop in runs(voiced | voice.usable).tolist():
-            if offset + start - self._stop >= self._pause:
+        cycles = deque((runs(voiced | voice.pulsed) + offset).tolist())
+        for start, stop in (runs(voiced | voice.usable) + offset).tolist():
+            if start - self._stop >= self._pause:
                 self._start = inf
-            self._stop = offset + stop
-            if len(frames := offset + start + cycles[start:stop].nonzero()[0]):
-                self._start = min(self._start, frames[0])
-                self._longest = max(self._longest, frames[-1] + 1 - self._start)
+            self._stop = stop
+            while cycles and cycles[0][0] < stop:
+                first, last = cycles.popleft()
+                self._start = min(self._start, first)
+                self._longest = max(self._longest, last - self._start)
 
     def seconds(self) -> float:
         return self._longest / FRAME_RATE or nan
