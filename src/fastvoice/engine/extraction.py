@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from functools import lru_cache
 from math import inf
 from numbers import Real
 from typing import Unpack
@@ -16,7 +17,7 @@ from fastvoice.engine.spans import Sliding, Span, sliding
 from fastvoice.options import takes_options
 from fastvoice.settings import Options, Settings
 
-_DEFAULTS = Settings()
+_checked = lru_cache(maxsize=64, typed=True)(Settings)
 
 
 @takes_options(Settings)
@@ -64,7 +65,7 @@ def extract(
     >>> round(row["pitch_median_hz"]), round(row["jitter_local_pct"]), row.duration_s
     (140, 1, 1.5)
     """
-    settings = Settings(**options) if options else _DEFAULTS  # Checking shows on short clips.
+    settings = _settings(options)
     (result,) = measure(source, sample_rate, settings, start=start, end=end)
     return result
 
@@ -140,10 +141,16 @@ def pitch(source: Source, sample_rate: int | None = None, **options: Unpack[Opti
     >>> print(track.times[50], track.f0[50].round())
     0.5 220.0
     """
-    settings = Settings(**options) if options else _DEFAULTS
+    settings = _settings(options)
     parts: list[Frames] = []
     list(measure(source, sample_rate, settings, spans=(), on_frames=parts.append))
     return Frames.join(parts)
+
+
+def _settings(options: Options) -> Settings:
+    """Check plain options only once, since that shows on short clips."""
+    is_plain = all(isinstance(value, str | float | int) for value in options.values())
+    return _checked(**options) if is_plain else Settings(**options)
 
 
 def measure(

@@ -14,6 +14,7 @@ cdef enum:
     PEAK_BINS = 24  # The upper ones, among which samples may pile up.
     LEAST_BLOCKS = 4
     ENOUGH_BLOCKS = 48
+    MOST_READ = 1280  # Samples of a block that go into the histogram.
 
 cdef float BIN_WIDTH = 0.0125
 # The density of a pile over that below it. Rounded peaks of one height reach 4 or 5.
@@ -109,8 +110,30 @@ cdef cloned_void _level(const float* x, int n, float* level) noexcept nogil:
     level[0] = sqrtf(total(lanes, LANES))
 
 
+cdef cloned_void _find(const float* x, int n, float value, int* place) noexcept nogil:
+    cdef int i, first = n - 1
+    for i in range(n):
+        first = min(first, i if x[i] == value else n)
+    place[0] = first
+
+
+cdef void _add_to_bins(
+    const float* x, Py_ssize_t n, int step, float scale, float lowest, int* bins
+) noexcept nogil:
+    """Most samples lie outside the bins, in runs that a branch would not foresee."""
+    cdef float inside[MOST_READ]
+    cdef float place
+    cdef Py_ssize_t i, count = 0
+    for i in range(n):
+        place = inside[count] = x[i * step] * scale - lowest
+        count += (place >= 0) & (place < BINS)
+    for i in range(count):
+        bins[<int>inside[i]] += 1
+
+
 cdef Py_ssize_t _piled(const float[::1] x, const float[::1] peaks, float sign, Py_ssize_t length):
-    cdef Py_ssize_t block, i, count = 0, whole = x.shape[0] // length
+    cdef int k
+    cdef Py_ssize_t block, count = 0, whole = x.shape[0] // length
     cdef float first = 0, second = 0, height = 0, peak
     for block in range(whole):  # The third highest, which no click sets.
         peak = sign * peaks[block]
@@ -127,10 +150,8 @@ cdef Py_ssize_t _piled(const float[::1] x, const float[::1] peaks, float sign, P
         peak = min(sign * peaks[block - 1], sign * peaks[block + 1])
         if fabsf(sign * peaks[block] / height - 1) < <float>0.12 and peak > <float>0.2 * height:
             _level(&x[block * length], length, &near[1, count])
-            i = block * length
-            while x[i] != peaks[block] and i < (block + 1) * length - 1:
-                i += 1
-            _level(&x[i - length // 8], length // 4, &near[2, count])
+            _find(&x[block * length], length, peaks[block], &k)
+            _level(&x[block * length + k - length // 8], length // 4, &near[2, count])
             near[0, count], count = sign * peaks[block], count + 1
     if count < LEAST_BLOCKS + min(whole // 50, 4):
         return 0
@@ -140,17 +161,14 @@ cdef Py_ssize_t _piled(const float[::1] x, const float[::1] peaks, float sign, P
         return 0
 
     cdef int bins[BINS + 1]
-    cdef int step = max(length // 640, 1)  # More samples than 16 kHz has would tell no more.
-    cdef float scale = sign / (height * BIN_WIDTH), lowest = <float>0.5 / BIN_WIDTH, place
-    cdef int k, top = BINS - PEAK_BINS, pile = 0, below = 10
+    cdef int step = max(length // (MOST_READ // 2), 1)  # More samples than 16 kHz has would tell no more.
+    cdef float scale = sign / (height * BIN_WIDTH), lowest = <float>0.5 / BIN_WIDTH
+    cdef int top = BINS - PEAK_BINS, pile = 0, below = 10
     for k in range(BINS + 1):
         bins[k] = 0
     for block in range(whole):
         if sign * peaks[block] > <float>0.55 * height:
-            for i in range(length // step):
-                place = x[block * length + i * step] * scale - lowest
-                if 0 <= place < BINS:
-                    bins[<int>place] += 1
+            _add_to_bins(&x[block * length], length // step, step, scale, lowest, bins)
     for k in range(BINS - PEAK_BINS, BINS):
         if bins[k - 1] + bins[k] + bins[k + 1] > pile:
             top, pile = k, bins[k - 1] + bins[k] + bins[k + 1]

@@ -1,5 +1,6 @@
 """Mean CPPS: of the steady voice, and of every frame from the first speech to the last."""
 
+from collections.abc import Iterator
 from math import nan
 
 import numpy as np
@@ -25,29 +26,33 @@ class Prominence:
         has_spoken = self._spoken[1] > 0
         if not len(speech) and (batch.last or not has_spoken):
             return
-        voice = batch.shared(steady_voice)
-        steady = _sampled(batch, voice.usable.nonzero()[0])
+        usable = batch.shared(steady_voice).usable
+        others = (~usable & has_cepstrum(frames)).nonzero()[0]
+        first, end = (speech[0], speech[-1] + 1) if len(speech) else (0, 0)
+        start, stop = others.searchsorted((0 if has_spoken else first, end))
+        after = others[:0] if batch.last else others[stop:]
+        steady, rest, later = _sampled(batch, usable.nonzero()[0], others[start:stop], after)
         self._steady.add(steady)
-
-        end = speech[-1] + 1 if len(speech) else 0
-        others = (~voice.usable & has_cepstrum(frames)).nonzero()[0]
-        if not has_spoken:
-            others = others[others >= speech[0]]
         if len(speech):
-            heights = np.concatenate([steady, _sampled(batch, others[others < end])])
-            self._spoken += self._since + np.array([heights.sum(), len(heights)])
+            self._since += steady.sum() + rest.sum(), len(steady) + len(rest)
+            self._spoken += self._since
             self._since[:] = 0
-        if not batch.last:
-            heights = _sampled(batch, others[others >= end])
-            self._since += heights.sum(), len(heights)
+        if len(later):
+            self._since += later.sum(), len(later)
 
     def values(self) -> list[float]:
         total, count = self._spoken.tolist()
         return [self._steady.mean_and_sd()[MEAN], total / count if count else nan]
 
 
-def _sampled(batch: Batch, frames: NDArray[np.intp]) -> NDArray[np.float64]:
-    """Let one frame stand for the two to four around it: its window is 100 ms long."""
-    step = min(max(len(frames) // 50, 2), 4)
-    middles = np.minimum(np.arange(step // 2, len(frames) + step // 2, step), len(frames) - 1)
-    return batch.shared(cepstral_peaks).at(frames[middles]).repeat(step)[: len(frames)]
+def _sampled(batch: Batch, *groups: NDArray[np.intp]) -> Iterator[NDArray[np.float64]]:
+    """In each group, let one frame stand for the two to four around it: its window is 100 ms."""
+    steps = [min(max(len(frames) // 50, 2), 4) for frames in groups]
+    chosen = [
+        frames[np.minimum(np.arange(step // 2, len(frames) + step // 2, step), len(frames) - 1)]
+        for frames, step in zip(groups, steps, strict=True)
+    ]
+    heights = batch.shared(cepstral_peaks).at(np.concatenate(chosen))  # Each call plans its FFTs.
+    for frames, step, own in zip(groups, steps, chosen, strict=True):
+        yield heights[: len(own)].repeat(step)[: len(frames)]
+        heights = heights[len(own) :]

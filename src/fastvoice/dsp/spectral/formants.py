@@ -37,6 +37,7 @@ _PITCHES_HZ, _CEILINGS_HZ = (100.0, 120.0, 210.0, 260.0), (5000.0, 5150.0, 5950.
 # A close back vowel's F1 and F2 lie together under mostly noise, and a lower ceiling parts them. A
 # front vowel has fewer formants below the ceiling, and a higher one leaves no pole to spare.
 _BACK_SHARE, _FRONT_SHARE = 0.84, 1.07
+_SHARES = np.array([[1.0], [_BACK_SHARE], [_FRONT_SHARE]])
 _BANDS_HZ = ((200.0, 550.0), (550.0, 1050.0), (1150.0, 3500.0), (1000.0, 1600.0), (1600.0, 3500.0))
 _WEAK = 0.4  # One band's power over another's.
 
@@ -92,22 +93,21 @@ class FormantAnalyser:
     ) -> NDArray[np.float64]:
         """Give the `VALUES` in Hz of the frame at each start."""
         lags = self._bank(emphasised, starts)
-        shares = _follow_the_vowel(lags) if self._adapts else 1.0
+        lags, shares = _follow_the_vowel(lags) if self._adapts else (lags, 1.0)
         found, model = np.empty((len(starts), VALUES)), self._model
-        lowest_formants(lags[:, : model.poles + 1], model.ceiling_hz, _MARGIN_HZ, found)
+        lowest_formants(lags, model.ceiling_hz, _MARGIN_HZ, found)
         found *= shares
         return found
 
 
-def _follow_the_vowel(sums: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Put the lags that suit each frame first, and give their share of the ceiling, as a column."""
-    count, bands = _POLES + 1, len(_BANDS_HZ)
-    low, middle, high, gap, top = sums[:, -bands:].T
-    is_back = ((high < _WEAK * middle) & (low > _WEAK * middle))[:, None]
-    is_front = ((np.maximum(gap, middle) < _WEAK * top) & (low > middle))[:, None]
-    np.copyto(sums[:, :count], sums[:, -bands - 2 * count : -bands - count], where=is_back)
-    np.copyto(sums[:, :count], sums[:, -bands - count : -bands], where=is_front)
-    return np.where(is_back, _BACK_SHARE, np.where(is_front, _FRONT_SHARE, 1.0))
+def _follow_the_vowel(sums: NDArray[np.float64]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """Give the lags that suit each frame, and their share of the ceiling, as a column."""
+    low, middle, high, gap, top = sums[:, -len(_BANDS_HZ) :].T.copy()
+    weak = _WEAK * middle
+    choice = ((high < weak) & (low > weak)).astype(np.intp)
+    choice[(np.maximum(gap, middle) < _WEAK * top) & (low > middle)] = 2
+    lags = sums[:, : -len(_BANDS_HZ)].reshape(len(sums), len(_SHARES), _POLES + 1)
+    return lags[np.arange(len(sums)), choice], _SHARES[choice]
 
 
 _analyser = lru_cache(maxsize=64)(FormantAnalyser)

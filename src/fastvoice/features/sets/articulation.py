@@ -89,7 +89,7 @@ class Articulation(FeatureSet):
         borders, onsets = self._finder.push(batch)
         if len(borders):
             places, weights = placed_and_weighed(samples, borders - first, onsets)
-            places = places.clip(auditory.LENGTH, len(samples) - auditory.LENGTH)
+            places = np.minimum(np.maximum(places, auditory.LENGTH), len(samples) - auditory.LENGTH)
             rows = self._transition_rows(samples, places)
             for moments, own in ((self._onsets, onsets), (self._offsets, ~onsets)):
                 moments.add(rows[own].reshape(-1, self._width), weights[own].repeat(3))
