@@ -179,7 +179,7 @@ def test_jitter_is_measured_through_a_stretch_too_rough_to_track():
 
 
 def test_a_voice_break_is_as_long_in_the_widest_range():
-    values = np.ones((100, 4), dtype=np.float32) * (150, 1, 1, 1)
+    values = np.full((100, 4), (150, 1, 1, 1), dtype=np.float32)
     values[[20, 50, 51], 0] = np.nan  # With a period, gaps of 17 and 27 ms.
     flags = dict.fromkeys(("first", "last", "resumes", "continues"), False)
     for f0_min, count in (40, 1), (60, 1), (100, 2):

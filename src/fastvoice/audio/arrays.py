@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike, NDArray
 
 RATE_LIMITS_HZ = (4_000, 384_000)
 MAX_CHANNELS = 64
+_SCALED_INTEGERS = {("i", 1), ("u", 1), ("i", 2), ("i", 4)}
 _BUFFERS = bytes, bytearray, memoryview
 # Floats holding unscaled 32-bit integers pass; their squares still sum within float32.
 _MAX_MAGNITUDE = 2.0**32
@@ -40,7 +41,7 @@ def as_samples(array: ArrayLike) -> NDArray[np.number]:
         array = tensor.float() if tensor.is_floating_point() and tensor.itemsize < 4 else tensor
     samples = np.asarray(array)
     dtype = samples.dtype
-    if dtype.kind != "f" and dtype.str[1:] not in ("i1", "u1", "i2", "i4"):
+    if dtype.kind != "f" and (dtype.kind, dtype.itemsize) not in _SCALED_INTEGERS:
         raise ValueError(
             f"samples of type {dtype} have no known full scale: "
             "pass floats with full scale at 1, or int16, int32, int8 or uint8"

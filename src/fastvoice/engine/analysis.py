@@ -25,6 +25,7 @@ from fastvoice.features.method import method_text
 from fastvoice.settings import Settings
 
 _GATHERED_S = 0.15  # Smaller chunks wait for more, since each call to a stage has a fixed cost.
+_NO_ROWS = Frames.empty(0).values
 WHOLE = Span(0.0, inf)
 
 
@@ -82,10 +83,10 @@ class Analysis:
         self._spans, self._sliding = iter(spans), isinstance(spans, Sliding)
         self._window_options = vars(spans) if self._sliding else {}
         self._is_prompt = self._sliding and has_scene
-        self._recent = Frames.empty(0)  # What prompt windows look back on.
+        self._recent = Frames(0, _NO_ROWS)  # What prompt windows look back on.
         self._next = next(self._spans, None)
-        # Frames that the front end has given, that spans have had, and that closed ones hold.
-        self._given = self._frames = self._covered = 0
+        self.no_frames = self._recent  # None, where the next will start.
+        self._frames = self._covered = 0  # Those that spans have had, and that closed ones hold.
 
     def push(self, block: NDArray[np.number], *, can_wait: bool = False) -> Progress:
         """Take samples of shape (frames, channels).
@@ -100,29 +101,32 @@ class Analysis:
             raise ValueError(
                 f"this chunk has {block.shape[1]} channels, but earlier ones had {self._channels}"
             )
-        samples = self._picker.push(floats)
         self._length += len(block)
         if can_wait or self._length - self._passed < _GATHERED_S * self.sample_rate:
-            self._gathered.append(samples if can_wait else samples.copy())
-            return Progress(self.no_frames(), [])
-        return self._update(samples, last=False)
+            self._gathered.append(floats.copy() if floats is block and not can_wait else floats)
+            return Progress(self.no_frames, [])
+        self._gathered.append(floats)
+        return self._update(self._picked(), last=False)
 
     def flush(self) -> Progress:
-        samples = self._picker.finish() if self._picker else np.empty(0, dtype=np.float32)
+        samples = self._picked()
+        if self._picker and len(rest := self._picker.finish()):
+            samples = np.concatenate([samples, rest])
         return self._update(samples, last=True)
-
-    def no_frames(self) -> Frames:
-        return Frames.empty(self._given)
 
     def whole(self) -> Result:
         assert isinstance(self._whole, Meter)
         return self._result(self._whole, last=True)
 
+    def _picked(self) -> NDArray[np.float32]:
+        blocks, self._gathered, self._passed = self._gathered, [], self._length
+        if not (blocks and self._picker):
+            return np.empty(0, dtype=np.float32)
+        return self._picker.push(np.concatenate(blocks) if blocks[1:] else blocks[0])
+
     def _update(self, samples: NDArray[np.float32], *, last: bool) -> Progress:
-        parts = [*self._gathered, samples] if len(samples) else self._gathered or [samples]
-        self._gathered, self._passed = [], self._length
-        frames = self._front.push(np.concatenate(parts) if parts[1:] else parts[0], last=last)
-        self._given = frames.stop
+        frames = self._front.push(samples, last=last)
+        self.no_frames = Frames(frames.stop, _NO_ROWS)
         if not (len(frames) or last):
             return Progress(frames, [])
         settled = self._scene.push(frames, last=last) if self._scene else frames
@@ -134,7 +138,7 @@ class Analysis:
         self._feed_spans(self._looking_back(frames) if self._is_prompt else settled, last=last)
         if not last:
             needed = [meter.needed for meter in (self._whole, *self._open) if meter]
-            looked_back = self._given - LOOK_BACK * self._is_prompt
+            looked_back = frames.stop - LOOK_BACK * self._is_prompt
             self._front.tapes.release(min(settled.stop, looked_back, *needed) - MARGIN)
         return Progress(frames, self._close_spans(last=last))
 

@@ -97,13 +97,13 @@ class Stream:
         for block in blocks(samples):  # Refuse a bad sample before any block is taken.
             to_float(block)
         steps = [self._analysis.push(block) for block in blocks(samples)]
-        frames = Frames.join([step.frames for step in steps] or [self._analysis.no_frames()])
+        frames = Frames.join([step.frames for step in steps] or [self._analysis.no_frames])
         return self._update(Progress(frames, [row for step in steps for row in step.windows]))
 
     def flush(self) -> Update:
         """End the audio, and give what was still waiting for more."""
         if self._ended:
-            return self._update(Progress(self._analysis.no_frames(), []))
+            return self._update(Progress(self._analysis.no_frames, []))
         self._ended = True
         return self._update(self._analysis.flush())
 

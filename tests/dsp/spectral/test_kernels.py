@@ -100,5 +100,5 @@ def test_kernels_refuse_shapes_that_would_leave_their_arrays():
             taper_frames(samples, np.array([start]), window, np.empty((1, 32), np.float32))
     with pytest.raises(ValueError, match="reach leaves"):
         weigh_power(samples[None], np.ones((1, 9)), np.array([[0, 10]]), np.empty((1, 1)))
-    with pytest.raises(ValueError, match="2 to 17 columns"):
+    with pytest.raises(ValueError, match="2 to 19 columns"):
         lowest_formants(np.ones((1, 20)), 5500, 50, np.empty((1, 6)))

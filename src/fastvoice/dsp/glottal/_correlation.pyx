@@ -129,8 +129,10 @@ cdef cloned_void _centre(const float *x, int n, float *out) noexcept nogil:
         out[i] = x[i] - mean
 
 
-cdef cloned_void _bound_peak(const float *x, int n, int lag, int slack, double *least) noexcept nogil:
-    """If the correlation at `lag` tops those `slack` either side, a peak between them is as high."""
+cdef cloned_void _bound_peak(
+    const float *x, int n, int lag, int slack, double *least
+) noexcept nogil:
+    """If the correlation at `lag` tops those `slack` either side, a peak between is as high."""
     cdef float r[3]
     cdef const float *later
     cdef Py_ssize_t k

@@ -87,7 +87,6 @@ cdef cloned_void remember(Salience* salience, const bint* heard) noexcept nogil:
     """Give each frame the running means of the salience before it."""
     cdef float recent[PITCHES]
     cdef float steady[PITCHES]
-    cdef float rate
     cdef Py_ssize_t i, j
     for j in range(PITCHES):
         recent[j], steady[j] = salience.recent[TILE][j], salience.steady[TILE][j]

@@ -22,7 +22,7 @@ from fastvoice.workflows.benchmark.pitch_error import Track
 
 _SLOW_S = 15  # A tool that has taken this long sits out the later rounds.
 _LEAST_ROUND_S = 0.1  # A quicker round is repeated, since some clocks tick every 16 ms.
-_ONE_THREAD = {f"{name}_NUM_THREADS": "1" for name in ("OMP", "RAYON", "OPENBLAS", "NUMBA")}
+_ONE_THREAD = {f"{name}_NUM_THREADS": "1" for name in ("OMP", "RAYON", "OPENBLAS", "MKL", "NUMBA")}
 
 
 class Outcome(NamedTuple):

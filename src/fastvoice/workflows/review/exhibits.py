@@ -1,6 +1,7 @@
 """The picture and the sound of each row that is shown."""
 
 import io
+import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing
 from math import isnan
@@ -12,6 +13,7 @@ import soundfile
 from loky import ProcessPoolExecutor
 
 from fastvoice.corpus.executors import job_count
+from fastvoice.corpus.lifetime import follow_parent
 from fastvoice.corpus.remote import without_credentials
 from fastvoice.corpus.shelf import Shelf
 from fastvoice.corpus.textgrids import TextGrid
@@ -48,7 +50,9 @@ def exhibits(
     if workers < 2:
         made = list(map(_exhibits_of, passes, passes.values()))
     else:
-        with ProcessPoolExecutor(workers) as pool:
+        with ProcessPoolExecutor(
+            workers, initializer=follow_parent, initargs=(os.getpid(),)
+        ) as pool:
             made = list(pool.map(_exhibits_of, passes, passes.values()))
     by_pass = dict(zip(passes, made, strict=True))
     return [by_pass[one][span] for one, span in places]
