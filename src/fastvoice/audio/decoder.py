@@ -7,7 +7,7 @@ from math import inf
 import numpy as np
 from numpy.typing import NDArray
 
-BLOCK_SAMPLES = 1 << 16  # Over all channels. Larger blocks leave the cache, and fault in new pages.
+BLOCK_SAMPLES = 1 << 16  # Over all channels. A pipe's decoder may wait for as many.
 PAST_END_S = 0.25  # An end that is further beyond the audio's is flagged. Codecs pad and trim.
 
 Block = NDArray[np.number]  # Of shape (frames, channels).
@@ -42,9 +42,11 @@ class Decoder(ABC):
             if stop is not None and position >= stop:
                 return
 
-    def blocks_between(self, start_s: float, end_s: float | None) -> Iterator[Block]:
+    def blocks_between(
+        self, start_s: float, end_s: float | None, frames: int | None = None
+    ) -> Iterator[Block]:
         stop = None if end_s is None or end_s == inf else round(end_s * self.sample_rate)
-        return self.blocks(start=round(start_s * self.sample_rate), stop=stop)
+        return self.blocks(frames, start=round(start_s * self.sample_rate), stop=stop)
 
     def skip(self, frames: int) -> int:
         """Move on by at most `frames` without decoding them, and give how many that was."""

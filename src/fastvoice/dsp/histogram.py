@@ -16,7 +16,8 @@ class Histogram:
     def __init__(self) -> None:
         self.count = self._counted = 0
         self._held: list[NDArray[np.int32]] = []
-        self._counts = np.empty(0)  # Of each number in the first part that is held, once counted.
+        # Of each number in the first part that is held, once some have been counted.
+        self._counts: NDArray[np.number] = np.empty(0)
 
     def add(self, bins: NDArray[np.int32]) -> None:
         self._held.append(bins)

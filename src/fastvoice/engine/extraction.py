@@ -17,7 +17,7 @@ from fastvoice.engine.spans import Sliding, Span, sliding
 from fastvoice.options import takes_options
 from fastvoice.settings import Options, Settings
 
-_checked = lru_cache(maxsize=64, typed=True)(Settings)
+_checked: Callable[..., Settings] = lru_cache(maxsize=64, typed=True)(Settings)
 
 
 @takes_options(Settings)
@@ -203,11 +203,13 @@ def measure(
                 result = replace(result, start_s=start_s, end_s=end_s)
             return replace(result, codec=audio.codec, flags=(*result.flags, *flags))
 
+        # Where no window waits on a block, longer ones save calls.
+        frames = BLOCK_SAMPLES * (4 if audio.seeks and not spans else 1) // audio.channels
         length = 0
-        for block in audio.blocks_between(start, stop):
+        for block in audio.blocks_between(start, stop, frames):
             length += len(block)
             # A clip of one block goes through the stages once, when they are flushed.
-            is_clip = audio.seeks and length == len(block) < BLOCK_SAMPLES // audio.channels
+            is_clip = audio.seeks and length == len(block) < frames
             yield from map(in_file, analysis.push(block, can_wait=is_clip).windows)
         last = analysis.flush().windows
         is_past_end = PAST_END_S < stop - start - length / rate < inf or (start and not length)
