@@ -9,7 +9,7 @@ from fastvoice.dsp._sums cimport total
 from fastvoice.dsp._vectors cimport keep_loop
 
 cdef enum:
-    LANES = 32  # GCC would unroll a loop of 16, and then leave it scalar.
+    LANES = 32
     BINS = 48  # Of a histogram from 0.5 to 1.1 times the peaks' height.
     PEAK_BINS = 24  # The upper ones, among which samples may pile up.
     LEAST_BLOCKS = 4

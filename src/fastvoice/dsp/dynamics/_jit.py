@@ -17,7 +17,9 @@ from fastvoice.dsp.dynamics._cache import Files, warm_folders_first
 Kernel = Callable[..., None]
 
 # Numba watches only the file of the function that it compiles.
-_HELPERS = [Path(__file__).with_name(name) for name in ("_lanes.py", "_vectors.py")]
+_HELPERS = [
+    Path(__file__).with_name(name) for name in ("_distances.py", "_lanes.py", "_vectors.py")
+]
 _CODE_SETTINGS = ("NUMBA_CPU_NAME", "NUMBA_CPU_FEATURES", "NUMBA_ENABLE_AVX", "NUMBA_BOUNDSCHECK")
 
 

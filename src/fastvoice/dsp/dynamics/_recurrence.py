@@ -18,18 +18,15 @@ import numpy as np
 from numba import float32, float64, int32, int64, njit, uint8, uint16, uint32, uint64
 from numpy.typing import NDArray
 
+from fastvoice.dsp.dynamics._distances import FIRST_LAGS, WINDOW, mark_first_lags, window_near
 from fastvoice.dsp.dynamics._jit import Kernel, compile_kernel
 from fastvoice.dsp.dynamics._lanes import (
-    FIRST_LAGS,
     SCAN,
-    WINDOW,
     codes_within,
     first_bit,
-    mark_first_lags,
     pointer,
     shared_bytes,
     values_above,
-    window_near,
 )
 
 # Levels wrap round, so the index needs no range and an outlier cannot coarsen it.

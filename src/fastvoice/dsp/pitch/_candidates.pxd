@@ -5,10 +5,12 @@ from fastvoice.dsp.pitch._spectrum cimport Analyser, Spectrum
 
 cdef enum:
     CANDIDATES = 5  # The last comes from the correlation, and the others from the spectrum.
+    PROPOSED = TILE * CANDIDATES
     LEVELS = 10  # Bands whose floors are followed: WIDE, BASS, HIGH, TOP and six spectral regions.
     VECTOR = 16  # `LEVELS`, rounded up to fill one.
     LONGEST_USUAL = 69  # The period of 58 Hz.
     PITCHES = 160  # Templates, from 27 to 1080 Hz.
+    PER_OCTAVE = 30
 
 # The network's inputs. The trained weights fix their order.
 

@@ -1,4 +1,4 @@
-"""Propose periods for each frame, and describe them in numbers that do not depend on gain.
+"""Propose periods for each frame, and have them described.
 
 Each pitch has a learned template of the spectrum, which needs no fundamental. Four candidates are
 the peaks of the match to these, the salience; a fifth is the best other peak of the correlation.
@@ -6,25 +6,23 @@ the peaks of the match to these, the salience; a fifth is the best other peak of
 
 import numpy as np
 
-from libc.math cimport exp2f, fabsf, log2f
-from libc.string cimport memset
+from libc.math cimport exp2f, log2f
 
 from fastvoice.dsp._clones cimport cloned_void
 from fastvoice.dsp._dense cimport PANEL, dense
 from fastvoice.dsp._elementary cimport exp_of
-from fastvoice.dsp._vectors cimport clip, inlined_void, keep_loop, move, on_a_line
-from fastvoice.dsp.pitch._bands cimport HOP
+from fastvoice.dsp._vectors cimport keep_loop, move, on_a_line
 from fastvoice.dsp.pitch._context cimport (
     describe_context, describe_silence, is_silent, measure_levels,
 )
 from fastvoice.dsp.pitch._correlation cimport Correlogram
-from fastvoice.dsp.pitch._spectrum cimport BINS, BLOCKS
+from fastvoice.dsp.pitch._parabolas cimport peak_height, vertex
+from fastvoice.dsp.pitch._spectrum cimport BINS
+from fastvoice.dsp.pitch._traits cimport read_correlations, read_spectra
 
 cdef enum:
-    PER_OCTAVE = 30
     AT_60_HZ = 34
-    PROPOSED = TILE * CANDIDATES
-    PEAKS = PROPOSED - TILE  # Those from the spectrum.
+    PEAKS = PROPOSED - TILE  # A tile's candidates from the spectrum.
 
 # An unusual pitch needs this merit to be a candidate, so that in speech it takes no one's place.
 cdef float CLEAR_MERIT = 6.5
@@ -58,29 +56,6 @@ cdef inline int next_best(const unsigned int* keys, int count, unsigned int* bou
     limit -= nearest
     bound[0] = limit - (limit > 0)
     return limit & 255 if limit > 255 else 0
-
-
-cdef inline float vertex(float before, float at, float after) noexcept nogil:
-    """Where, from the middle one, the parabola through three values peaks, or 0.8 uphill."""
-    cdef float slope = <float>0.5 * (after - before)
-    return slope / max(at - before + (at - after), <float>1.25 * fabsf(slope) + <float>1e-9)
-
-
-cdef inline float flatness(float bend) noexcept nogil:
-    """What a parabola's rise is divided by to give a cosine's: 2 if broad, down to 1 if sharp."""
-    return <float>1.5 - <float>0.5 * clip(bend - <float>1, 1)
-
-
-cdef inline float read(float before, float at, float after, float shift) noexcept nogil:
-    """Interpolate near a peak as a cosine would: a parabola falls short on narrow ones."""
-    cdef float bend = at - before + (at - after)
-    return at + shift * (after - before - shift * bend) / flatness(bend)
-
-
-cdef inline float peak_height(float before, float at, float after) noexcept nogil:
-    """The same as reading at the vertex, with one division."""
-    cdef float slope = <float>0.5 * (after - before), bend = at + at - before - after
-    return at + slope * slope / (max(bend, fabsf(slope)) * flatness(bend) + <float>1e-9)
 
 
 cdef cloned_void remember(Salience* salience, const bint* heard) noexcept nogil:
@@ -181,80 +156,8 @@ cdef cloned_void propose_from_correlation(CandidateFinder finder, Frame* frames)
         frames[i].octaves[CANDIDATES - 1] = log2f(period) if lag else 0
 
 
-cdef inline void fetch(const float* row, float[3][PROPOSED] around, Py_ssize_t at) noexcept nogil:
-    keep_loop()
-    around[0][at], around[1][at], around[2][at] = (row - 1)[0], row[0], row[1]
-
-
 cdef cloned_void describe_correlations(CandidateFinder finder, Frame* frames) noexcept nogil:
-    """Read the correlations at each candidate's period, and at half of it."""
-    cdef const Correlogram* found = finder.correlator.found
-    cdef float periods[PROPOSED]
-    cdef int lags[PROPOSED]
-    cdef float halves[PROPOSED]
-    cdef float[3][PROPOSED] slow, fast, readings
-    cdef float shift
-    cdef float* traits
-    cdef int last = finder.correlator.lags - 2
-    cdef Py_ssize_t i, k, at
-    for i in range(TILE):
-        for k in range(CANDIDATES):
-            at = i * CANDIDATES + k
-            periods[at] = frames[i].periods[k]
-            lags[at] = min(max(<int>(periods[at] + <float>0.5), 2), last)
-            fetch(&found[i].slow[lags[at]], slow, at)
-            fetch(&found[i].fast[lags[at]], fast, at)
-    for at in range(PROPOSED):
-        shift = vertex(slow[0][at], slow[1][at], slow[2][at])
-        readings[0][at] = read(fast[0][at], fast[1][at], fast[2][at], shift)
-        readings[1][at] = read(slow[0][at], slow[1][at], slow[2][at], shift)
-        readings[2][at] = fabsf(lags[at] + shift - periods[at])
-        halves[at] = <float>0.5 * (lags[at] + shift)
-        lags[at] = <int>(halves[at] + <float>0.5)
-    for i in range(TILE):
-        for k in range(CANDIDATES):
-            fetch(&found[i].slow[lags[i * CANDIDATES + k]], slow, i * CANDIDATES + k)
-    for at in range(PROPOSED):
-        halves[at] = read(slow[0][at], slow[1][at], slow[2][at], halves[at] - lags[at])
-    for i in range(TILE):
-        for k in range(CANDIDATES):
-            traits, at = frames[i].traits[k], i * CANDIDATES + k
-            traits[FAST_CORRELATION], traits[SLOW_CORRELATION] = readings[0][at], readings[1][at]
-            traits[DISAGREEMENT], traits[HALF_CORRELATION] = readings[2][at], halves[at]
-
-
-cdef inline inlined_void describe_spectra(
-    CandidateFinder finder, Py_ssize_t index, Frame* frame
-) noexcept nogil:
-    """Give the rest of the traits of a frame's candidates."""
-    cdef const Salience* salience = finder.salience
-    cdef const float* shape = finder.spectra[index].shape
-    cdef float* traits
-    cdef int bins[CANDIDATES][VECTOR]
-    cdef float octave, step
-    cdef int k, j
-    for k in range(CANDIDATES):
-        step = <float>(BLOCKS * HOP // 2) / max(frame.periods[k], <float>1)  # Of half a harmonic.
-        for j in range(VECTOR):
-            bins[k][j] = min(<int>(step * (j + 1) + <float>0.5), <int>(BINS - 1))
-    for k in range(CANDIDATES):
-        octave, traits = frame.octaves[k], frame.traits[k]
-        if frame.periods[k] == 0:
-            memset(traits, 0, TRAITS * sizeof(float))
-            continue
-        j = <int>((LONGEST - octave) * PER_OCTAVE + <float>0.5)
-        j = min(max(j, finder.lowest), finder.highest)
-        traits[SALIENCE] = <float>0.25 * salience.own[index][j]
-        traits[RECENT_SALIENCE] = <float>0.25 * salience.recent[index][j]
-        traits[NEXT_SALIENCE] = <float>0.25 * salience.own[index + 1][j]
-        traits[STEADY_SALIENCE] = <float>0.25 * salience.steady[index][j]
-        traits[BEHIND_FIRST] = traits[SALIENCE] - frame.traits[0][SALIENCE]
-        traits[OCTAVE] = from_middle(octave)
-        traits[FROM_USUAL] = fabsf(clip(octave - finder.history.usual_octave, 2))
-        traits[FROM_CORRELATION] = k == CANDIDATES - 1
-        for j in range(TRAITS - COMB):
-            keep_loop()
-            traits[COMB + j] = shape[bins[k][j]] - <float>1
+    read_correlations(finder, frames)
 
 
 cdef inline bint sounds_low(const Frame* frame) noexcept nogil:
@@ -275,7 +178,7 @@ cdef cloned_void describe(CandidateFinder finder, const bint* heard, Frame* fram
     measure_levels(found, finder.spectra, frames, levels[0])
     for i in range(TILE):
         if heard[i]:
-            describe_spectra(finder, i, &frames[i])
+            read_spectra(finder, i, LONGEST, &frames[i])
             describe_context(&finder.history, &found[i], levels[i], &frames[i])
         else:
             describe_silence(&finder.history, &frames[i])

@@ -2,7 +2,7 @@
 from fastvoice.dsp._vectors cimport inlined_void
 
 cdef enum:
-    LANES = 32  # GCC would unroll a loop of 16, and then leave its sums scalar.
+    LANES = 32
     BINS = 257
 
 ctypedef float Lanes[LANES]
