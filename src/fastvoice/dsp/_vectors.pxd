@@ -11,6 +11,13 @@ cdef extern from *:
     #define fv_keep_loop()
     #endif
 
+    static inline FV_INLINED const float *fv_unrelated(const float *pointer) {
+    #ifdef __clang__
+        __asm__("" : "+r"(pointer));
+    #endif
+        return pointer;
+    }
+
     #if defined(__GNUC__) && !defined(__clang__)
     static inline FV_INLINED void fv_move(void *to, const void *from, size_t n) {
         __asm__("" : "+r"(n));
@@ -56,6 +63,9 @@ cdef extern from *:
     ctypedef float* own_floats "float* __restrict"
     # Called in an outer loop, this stops the compiler from fusing its turns. It emits no code.
     void keep_loop "fv_keep_loop"() noexcept nogil
+    # Hides where a pointer came from. If a loop reads what its last turn or the code before it did,
+    # clang 14 carries that load from turn to turn, and then leaves the loop scalar.
+    const float* unrelated "fv_unrelated"(const float* pointer) noexcept nogil
     # `memmove` itself. Knowing the size, GCC would inline a slower string instruction.
     void move "fv_move"(void* to, const void* source, size_t size) noexcept nogil
     # Whether the registers hold 512 floats, and not 128 or fewer, in the clone that runs.

@@ -5,6 +5,7 @@ import numpy as np
 from fastvoice.dsp._clones cimport cloned_void
 from fastvoice.dsp._frames cimport F0, KIND, POWER, SILENCE
 from fastvoice.dsp._sums cimport energy, total
+from fastvoice.dsp._vectors cimport unrelated
 
 cpdef enum:
     EDGE = 2  # Frames left out at each end of a voiced run, and either side of a click.
@@ -95,10 +96,13 @@ def rough_runs(const float[::1] samples, Py_ssize_t margin, const float[:, ::1] 
 
 cdef cloned_void _measure_sharpness(const float* x, Py_ssize_t count, float* out) noexcept nogil:
     cdef float bends[HOP]
+    cdef const float* before
+    cdef const float* after
     cdef Py_ssize_t hop, i
     for hop in range(count):
+        before, after = unrelated(x - 1), unrelated(x + 1)
         for i in range(HOP):
-            bends[i] = (x[i + 1] - x[i]) - (x[i] - x[i - 1])
+            bends[i] = (after[i] - x[i]) - (x[i] - before[i])
         out[hop] = energy(bends, HOP)
         x += HOP
 

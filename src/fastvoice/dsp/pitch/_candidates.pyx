@@ -11,7 +11,7 @@ from libc.math cimport exp2f, log2f
 from fastvoice.dsp._clones cimport cloned_void
 from fastvoice.dsp._dense cimport PANEL, dense
 from fastvoice.dsp._elementary cimport exp_of
-from fastvoice.dsp._vectors cimport keep_loop, move, on_a_line
+from fastvoice.dsp._vectors cimport keep_loop, move, on_a_line, unrelated
 from fastvoice.dsp.pitch._context cimport (
     describe_context, describe_silence, is_silent, measure_levels,
 )
@@ -130,15 +130,18 @@ cdef cloned_void propose_from_correlation(CandidateFinder finder, Frame* frames)
     cdef unsigned int bound
     cdef int lags[TILE]
     cdef const float* slow
+    cdef const float* before
+    cdef const float* after
     cdef float period
     cdef int lag
     cdef Py_ssize_t i, j
     for i in range(TILE):
         slow = finder.correlator.found[i].slow
+        before, after = unrelated(slow), unrelated(slow + 2)
         for j in range(LAGS):
             keys[i][j] = key_of(
-                peak_height(slow[j], slow[j + 1], slow[j + 2]) - finder.handicap[j + 1],
-                (slow[j + 1] > slow[j]) & (slow[j + 1] >= slow[j + 2])
+                peak_height(before[j], slow[j + 1], after[j]) - finder.handicap[j + 1],
+                (slow[j + 1] > before[j]) & (slow[j + 1] >= after[j])
                 & (finder.handicap[j + 1] < <float>1),
                 <int>j + 1,
             )

@@ -4,7 +4,7 @@ from libc.math cimport fabsf, sqrtf
 from libc.string cimport memcpy, memset
 
 from fastvoice.dsp._elementary cimport log_of
-from fastvoice.dsp._vectors cimport clip, inlined_void
+from fastvoice.dsp._vectors cimport clip, inlined_void, unrelated
 from fastvoice.dsp.pitch._bands cimport BASE, BASS, HIGH, TILE, TOP, WIDE
 from fastvoice.dsp.pitch._candidates cimport (
     AGE, APERIODICITY, BALANCE, BASS_RISE, CLEAREST, HEARD, LEAP, LEVEL_CHANGE, LEVELS, OVER_FLOOR,
@@ -74,11 +74,13 @@ cdef inline inlined_void describe_context(
     cdef const float* before = found.powers[1]
     cdef const float* after = found.powers[2]
     cdef float* context = frame.context
+    cdef float floors[VECTOR]
     cdef float over_frame[VECTOR]
     cdef float over_floor[VECTOR]
     cdef float tiny = <float>1e-6 * window_power(found, WIDE)
     cdef float power = before[WIDE] + after[WIDE] + tiny
-    cdef float level = levels[0], salience = frame.traits[0][SALIENCE], height = first_height(frame)
+    cdef float level = unrelated(levels)[0]
+    cdef float salience = frame.traits[0][SALIENCE], height = first_height(frame)
     cdef float voiced_level = level - <float>2 * max(<float>0.7 - height, <float>0)
     cdef float weight
     cdef Py_ssize_t i
@@ -88,11 +90,13 @@ cdef inline inlined_void describe_context(
     past.age = min(past.age + 1, 100)
     cdef float falling = 0.15 if past.age > SETTLING else 1
     cdef float rising = 0.004 if past.age > SETTLING else 1
+    memcpy(floors, past.floors, sizeof(floors))
     for i in range(VECTOR):
-        weight = falling if levels[i] < past.floors[i] else rising
-        past.floors[i] += weight * (levels[i] - past.floors[i])
+        weight = falling if levels[i] < floors[i] else rising
+        floors[i] += weight * (levels[i] - floors[i])
         over_frame[i] = clip(levels[i] - level, 2.5) + <float>0.5
-        over_floor[i] = clip(levels[i] - past.floors[i], 2.5)
+        over_floor[i] = clip(levels[i] - floors[i], 2.5)
+    memcpy(past.floors, floors, sizeof(floors))
     memcpy(&context[BALANCE - 1], over_frame, LEVELS * sizeof(float))
     memcpy(&context[OVER_FLOOR], over_floor, LEVELS * sizeof(float))
 

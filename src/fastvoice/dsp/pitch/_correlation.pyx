@@ -17,7 +17,7 @@ from fastvoice.dsp.pitch._bands cimport (
     WIDE_DELAY,
 )
 from fastvoice.dsp._dense cimport sum_eights
-from fastvoice.dsp._vectors cimport add_scaled, inlined_void, keep_loop, on_a_line
+from fastvoice.dsp._vectors cimport add_scaled, inlined_void, keep_loop, on_a_line, own_floats, unrelated
 
 cdef enum:
     # A row's first new block begins at its delay. At a lag of 32, the two stretches straddle it.
@@ -82,23 +82,28 @@ cdef cloned_void sum_block(
         block.energies[lag] = energies[start + lag]
 
 
-cdef cloned_void normalise(const Block** blocks, int lags, Correlogram* out) noexcept nogil:
+cdef cloned_void normalise(
+    const Block** blocks, int lags, own_floats fast, own_floats slow
+) noexcept nogil:
     """Give 2xy / (xx + yy) at each lag."""
     cdef const Block* a = blocks[0]
     cdef const Block* b = blocks[1]
     cdef const Block* c = blocks[2]
     cdef const Block* d = blocks[3]
-    cdef float fast_energy = b.energies[0] + c.energies[0] + <float>1e-35
-    cdef float slow_energy = fast_energy + <float>0.5 * (a.energies[0] + d.energies[0])
+    cdef float own[4]
     cdef float product, energy
-    cdef Py_ssize_t lag
+    cdef Py_ssize_t k, lag
+    for k in range(4):
+        own[k] = unrelated(&blocks[k].energies[0])[0]
+    cdef float fast_energy = own[1] + own[2] + <float>1e-35
+    cdef float slow_energy = fast_energy + <float>0.5 * (own[0] + own[3])
     for lag in range(lags & ~15):
         product = b.products[lag] + c.products[lag]
         energy = b.energies[lag] + c.energies[lag]
-        out.fast[lag] = (product + product) / (energy + fast_energy)
+        fast[lag] = (product + product) / (energy + fast_energy)
         product += product + a.products[lag] + d.products[lag]
         energy += <float>0.5 * (a.energies[lag] + d.energies[lag])
-        out.slow[lag] = product / (energy + slow_energy)
+        slow[lag] = product / (energy + slow_energy)
 
 
 cdef class Correlator:
@@ -122,4 +127,4 @@ cdef class Correlator:
             for k in range(4):
                 blocks[k] = &self.blocks[(i + 1 + k) % TILE]
                 memcpy(self.found[i].powers[k], &blocks[k].powers[0], sizeof(powers[i]))
-            normalise(blocks, self.lags, &self.found[i])
+            normalise(blocks, self.lags, self.found[i].fast, self.found[i].slow)

@@ -6,7 +6,7 @@ from libc.math cimport expf, fabsf
 from libc.string cimport memcpy
 
 from fastvoice.dsp._clones cimport cloned_void
-from fastvoice.dsp._vectors cimport move
+from fastvoice.dsp._vectors cimport move, unrelated
 from fastvoice.dsp.pitch._candidates cimport is_unusual
 
 cdef enum:
@@ -26,18 +26,18 @@ COSTS = {"switch": SWITCH, "glide": GLIDE, "leap": LEAP, "far": FAR, "unusual": 
 cdef cloned_void extend(
     const Scored* previous, const Scored* frame, float jump, float* totals, int* origins
 ) noexcept nogil:
-    cdef const float* periods = <const float*>frame
+    cdef const float* periods = unrelated(<const float*>frame)
     cdef const float* octaves = periods + CANDIDATES
     cdef const float* scores = octaves + CANDIDATES
     cdef float reached[STATES]
     cdef int origin[STATES]
     cdef float before[CANDIDATES + 1]
-    cdef float best, total, own, top = NEVER
+    cdef float best, total, own, top = NEVER, voicing = frame.voicing
     cdef int state, source, likeliest
     for source in range(CANDIDATES + 1):  # Counted from UNVOICED's, totals stay small for ever.
         before[source] = totals[source] - totals[UNVOICED]
     for source in range(CANDIDATES):
-        top = max(scores[source] + NEVER * (periods[source] == 0), top)
+        top = max(frame.scores[source] + NEVER * (frame.periods[source] == 0), top)
     for state in range(STATES):
         best, likeliest = 0 if state == UNVOICED else -SWITCH, UNVOICED
         for source in range(CANDIDATES):
@@ -46,7 +46,7 @@ cdef cloned_void extend(
             total = before[source] - (SWITCH if state == UNVOICED else total)
             likeliest = source if total > best else likeliest
             best = max(total, best)
-        own = frame.voicing + scores[state] - top - (UNUSUAL if is_unusual(periods[state]) else 0)
+        own = voicing + scores[state] - top - (UNUSUAL if is_unusual(periods[state]) else 0)
         own = own if periods[state] > 0 else NEVER
         reached[state], origin[state] = best + (own if state < CANDIDATES else 0), likeliest
     memcpy(totals, reached, sizeof(reached))

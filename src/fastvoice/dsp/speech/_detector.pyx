@@ -5,6 +5,7 @@ from libc.string cimport memmove
 
 from fastvoice.dsp._clones cimport cloned_void
 from fastvoice.dsp._sums cimport LANES, fold
+from fastvoice.dsp._vectors cimport unrelated
 
 cdef enum:
     HOP = 160
@@ -47,18 +48,19 @@ cdef struct Quarter:
 cdef cloned_void _summarise(const float *x, Quarter *quarter) noexcept nogil:
     """Sum about the first sample, so that float32 loses nothing to an offset. Reads `x[-1]`."""
     cdef float[LANES] totals, squares, steps
-    cdef float value, step
+    cdef const float *earlier = unrelated(x - 1)
+    cdef float value, step, first = unrelated(x)[0]
     cdef int i, k
     for k in range(LANES):
         totals[k] = squares[k] = steps[k] = 0
         for i in range(QUARTER // LANES):
-            value, step = x[i * LANES + k] - x[0], x[i * LANES + k] - x[i * LANES + k - 1]
+            value, step = x[i * LANES + k] - first, x[i * LANES + k] - earlier[i * LANES + k]
             totals[k] += value
             squares[k] += value * value
             steps[k] += step * step
     cdef double total = fold(totals)
     quarter.spread, quarter.steps = fold(squares), fold(steps)
-    quarter.mean = x[0] + total * (1.0 / QUARTER)
+    quarter.mean = first + total * (1.0 / QUARTER)
     quarter.spread -= total * total * (1.0 / QUARTER)
 
 
