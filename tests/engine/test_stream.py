@@ -164,3 +164,13 @@ def test_the_last_window_tells_of_a_talker_on_another_channel():
     call[: len(SPEECH), 0], call[len(SPEECH) :, 1] = SPEECH, SPEECH / 2
     *_, last = fv.extract_windows(call, 16000, window=3)
     assert "other_channel_active" in last.flags
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.int16])
+def test_a_chunk_may_be_overwritten_once_it_is_pushed(dtype):
+    samples = (simulate.speech(1.5).samples * 9000).astype(dtype)[:24_000]
+    stream, reused = fv.Stream(16_000), np.empty(160, dtype)
+    for chunk in samples.reshape(-1, 160):
+        reused[:] = chunk
+        stream.push(reused)
+    assert stream.finish() == fv.extract(samples, 16_000)

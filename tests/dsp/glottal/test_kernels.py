@@ -3,6 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from fastvoice import simulate
 from fastvoice.dsp.glottal._correlation import periodicity
 from fastvoice.dsp.glottal._cycles import MARGIN, mark_cycles
 from fastvoice.dsp.glottal._perturbation import TERMS, cycle_terms
@@ -139,3 +140,14 @@ def test_kernels_refuse_what_would_leave_their_arrays():
         periodicity(x, np.array([500]), periods, 100)
     with pytest.raises(ValueError, match="two amplitudes"):
         cycle_terms(periods, periods[:1], periods, 1.3, 1.6)
+
+
+@pytest.mark.parametrize("hnr_db", [3, 8, 20])
+def test_stopping_at_enough_leaves_each_correlation_on_its_side_of_it(hnr_db):
+    x = simulate.vowel(2, simulate.Voice(120, jitter_pct=2, hnr_db=hnr_db)).samples
+    centres = np.arange(2000, 30_000, 160)
+    periods = np.random.default_rng(0).uniform(260, 274, len(centres))
+    full, early = (periodicity(x, centres, periods, 800, enough) for enough in (np.inf, 0.35))
+    assert (early < full - 0.01).any()
+    assert (early <= full + 1e-3).all()
+    np.testing.assert_array_equal(early < 0.35, full < 0.35)
