@@ -72,7 +72,8 @@ def test_any_part_can_be_read_alone(rate_in, start, count):
     tape = follower(source, 25_000)
     tape.catch_up(last=True)
     whole = np.pad(resampled([samples], rate_in, 25_000), (300, 1200))
-    np.testing.assert_array_equal(tape.read(start, start + count), whole[300 + start :][:count])
+    for at in start, max(start - 70, -300), min(start + 70, 5300), -300:
+        np.testing.assert_array_equal(tape.read(at, at + count), whole[300 + at :][:count])
 
 
 @pytest.mark.parametrize(

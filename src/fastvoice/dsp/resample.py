@@ -24,6 +24,7 @@ _GENTLE_REACH = 32  # Flat to 0.44, and stopped from 0.52: enough for RPDE and D
 # The filter's table grows with both sides of a row. One for 44,101 Hz would be vast.
 _MOST_MADE, _MOST_TAKEN = 1000, 4000  # Enough for 11,025 Hz, and for 384 kHz.
 _ROW = 128  # About as many outputs as a row should have.
+_LEAST_MADE = 2500  # At once, for a set that reads frame by frame.
 _NOTHING = np.empty(0, dtype=np.float32)
 
 
@@ -44,7 +45,7 @@ class Follower(Tape, ABC):
 
 
 class Polyphase(Follower):
-    """Makes samples when they are read, and keeps none: a set may read only the voiced parts.
+    """Makes samples when they are read, and keeps only the latest: a set may read few of them.
 
     It is several times as fast as soxr, which also designs its filter again for every recording.
     """
@@ -53,6 +54,7 @@ class Polyphase(Follower):
         super().__init__(rate, _NOTHING)
         self._source = source
         self._design, self._before, self._span = _design(source.rate, rate)
+        self._made_start, self._made = 0, _NOTHING
 
     def catch_up(self, *, last: bool) -> None:
         taken, made = self._design[:2]
@@ -60,11 +62,14 @@ class Polyphase(Follower):
         self.length = int(self._source.length * made / taken + 0.5) if last else max(rows, 0) * made
 
     def _recorded(self, start: int, stop: int) -> Samples:
-        taken, made = self._design[:2]
-        row, skipped = divmod(start, made)
-        rows, first = (stop - 1) // made + 1 - row, row * taken - self._before
-        samples = self._source.read(first, first + (rows - 1) * taken + self._span)
-        return filter_rows(samples, rows, *self._design)[skipped : skipped + stop - start]
+        if not self._made_start <= start <= stop <= self._made_start + len(self._made):
+            taken, made = self._design[:2]
+            row = start // made
+            ahead = min(start + _LEAST_MADE, self.length)
+            rows, first = (max(stop, ahead) - 1) // made + 1 - row, row * taken - self._before
+            samples = self._source.read(first, first + (rows - 1) * taken + self._span)
+            self._made_start, self._made = row * made, filter_rows(samples, rows, *self._design)
+        return self._made[start - self._made_start : stop - self._made_start]
 
 
 class Kept(Follower):

@@ -46,7 +46,7 @@ class Tape:
     def read(self, start: int, stop: int) -> NDArray[np.float32]:
         """Give samples `start:stop`, with zeros outside the recording.
 
-        They are valid until the next `append`, and must not be written to.
+        They are valid until the tape grows, and must not be written to.
         """
         first, last = max(start, 0), min(stop, self.length)
         if first >= last:

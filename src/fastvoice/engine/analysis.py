@@ -85,7 +85,7 @@ class Analysis:
         self._is_prompt = self._sliding and has_scene
         self._recent = Frames(0, _NO_ROWS)  # What prompt windows look back on.
         self._next = next(self._spans, None)
-        self.no_frames = self._recent  # None, where the next will start.
+        self.no_frames = self._recent  # Empty, and placed where the next will start.
         self._frames = self._covered = 0  # Those that spans have had, and that closed ones hold.
 
     def push(self, block: NDArray[np.number], *, can_wait: bool = False) -> Progress:

@@ -17,7 +17,7 @@ from fastvoice.settings import Settings
 
 Samples = NDArray[np.float32]
 
-_TAPE_S = 22  # A batch, the stages' delay and a block.
+_TAPE_S = 22  # A batch, the stages' delay and a usual block. A tape grows if it must.
 
 
 class Filter(Protocol):
@@ -40,9 +40,10 @@ class FrontEnd:
         waiting_s: int = 0,
     ) -> None:
         self._filters = _filters(sample_rate, settings)
-        room, spare = rooms([sample_rate, RATE], _TAPE_S + 2 * waiting_s)
-        source = Tape(sample_rate, room)
-        filtered = Tape(sample_rate) if self._filters else source
+        tape_rates = [RATE, *[sample_rate] * (1 + bool(self._filters))]
+        spare, *own = rooms(tape_rates, _TAPE_S + 2 * waiting_s)
+        source = Tape(sample_rate, own[0])
+        filtered = Tape(sample_rate, own[1]) if self._filters else source
         self._followers = {
             rate: follower(filtered, rate, spare if rate == RATE else None)
             for rate in {RATE, *rates} - {sample_rate}

@@ -161,7 +161,7 @@ cdef Py_ssize_t _piled(const float[::1] x, const float[::1] peaks, float sign, P
         return 0
 
     cdef int bins[BINS + 1]
-    cdef int step = max(length // (MOST_READ // 2), 1)  # More than 16 kHz has tell no more.
+    cdef int step = max(length // (MOST_READ // 2), 1)  # Samples at 16 kHz are enough.
     cdef float scale = sign / (height * BIN_WIDTH), lowest = <float>0.5 / BIN_WIDTH
     cdef int top = BINS - PEAK_BINS, pile = 0, below = 10
     for k in range(BINS + 1):

@@ -17,7 +17,9 @@ from fastvoice.dsp.pitch._bands cimport (
     WIDE_DELAY,
 )
 from fastvoice.dsp._dense cimport sum_eights
-from fastvoice.dsp._vectors cimport add_scaled, inlined_void, keep_loop, on_a_line, own_floats, unrelated
+from fastvoice.dsp._vectors cimport (
+    add_scaled, inlined_void, keep_loop, on_a_line, own_floats, unrelated,
+)
 
 cdef enum:
     # A row's first new block begins at its delay. At a lag of 32, the two stretches straddle it.

@@ -15,7 +15,7 @@ cdef struct Weights:  # Matrices are in panels, but for the recurrence.
     float score[UNITS]
     float voicing[UNITS + 1]
 
-cdef struct Scored:
+cdef struct Scored:  # The decoder reads it as one row, so the fields keep their order.
     float periods[CANDIDATES]
     float octaves[CANDIDATES]
     float scores[CANDIDATES]  # Log odds among the candidates.

@@ -178,6 +178,9 @@ cdef class Detector:
         for index in range(first, self.taken - 1):
             self._remember_noise(&self.ring[index % RING])
 
+    cdef double _level(self) noexcept nogil:
+        return exp(self.log_level) if self.voiced_count else 0
+
     cdef double _floor(self, int band) noexcept nogil:
         if self.noise_count < NOISE_NEEDED:
             return 0
@@ -186,7 +189,7 @@ cdef class Detector:
     cdef bint _stands_out(self, long long index) noexcept nogil:
         cdef int band
         cdef float energy
-        cdef double level = exp(self.log_level)
+        cdef double level = self._level()
         for band in range(BANDS):
             energy = self.ring[min(index, self.taken - 1) % RING].energy[band]
             if energy > ABOVE_NOISE * self._floor(band) and energy > BELOW_VOICE[band] * level:
@@ -194,7 +197,7 @@ cdef class Detector:
         return False
 
     cdef int _hidden_frames(self) noexcept nogil:
-        cdef double excess = self._floor(HISS) / (HIDING * exp(self.log_level))
+        cdef double excess = self._floor(HISS) / (HIDING * self._level())
         return <int>min(log10(excess) + 0.5, <double>MOST_HIDDEN) if excess > 1 else 0
 
     cdef void _judge(self) noexcept nogil:

@@ -67,8 +67,8 @@ cdef class Finder:
         return count
 
     cdef double _median(self) noexcept:
+        """Written for a `SPAN` of five: neither the lowest of four nor the highest can be it."""
         cdef const double *a = self.amplitudes
-        # Of four, neither the lowest nor the highest can be the median of five.
         cdef double low = max(min(a[0], a[1]), min(a[2], a[3]))
         cdef double high = min(max(a[0], a[1]), max(a[2], a[3]))
         return max(min(low, high), min(max(low, high), a[4]))
