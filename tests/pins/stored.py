@@ -14,7 +14,7 @@ from fastvoice.features.catalogue import revisions_of, set_columns
 from fastvoice.settings import SETS
 
 FOLDER = Path(__file__).with_name("values")
-# As shares of a column's SD across the takes. Processors differ by about a millionth of it.
+# As shares of a column's SD across the takes. Processors with FMA differ by about a millionth.
 ROUNDING, REVISION_SHARE = 1e-4, 0.1
 
 
