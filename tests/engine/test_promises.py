@@ -77,7 +77,7 @@ def test_a_set_does_not_depend_on_its_company():
 
 
 @pytest.mark.parametrize("enhance", [False, True])
-@pytest.mark.parametrize("gain", [2.0**-7, 2.0**-17, 2.0**15])
+@pytest.mark.parametrize("gain", [0.7, 2.0**-7, 2.0**-17, 2.0**15])
 def test_gain_moves_no_measure_of_the_voice(gain, enhance):
     plain, scaled = (
         fv.extract(SPEECH * g, 16000, features="all", enhance=enhance) for g in (1, gain)

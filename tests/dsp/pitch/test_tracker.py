@@ -226,6 +226,17 @@ def test_the_recording_chain_leaves_the_track_alone(change, rate, delay):
     assert np.nanmax(np.abs(after / before - 1)) < 0.002
 
 
+@pytest.mark.parametrize("start", range(0, 40_000, 4006))
+@pytest.mark.parametrize("level", [0, 0.01])
+def test_rounding_does_not_decide_where_a_sound_meets_a_constant(start, level):
+    """The ends are held, so they are constants too. A gain of 0.7 rounds every sum afresh."""
+    cut = simulate.speech(4, seed=1, snr_db=10).samples[start : start + 8000]
+    samples = np.concatenate([cut, np.full(3000, level, np.float32), cut[:4000]])
+    plain, softer = (tracked([samples * np.float32(gain)]) for gain in (1, 0.7))
+    np.testing.assert_allclose(softer[:, 0], plain[:, 0], rtol=1e-3)
+    np.testing.assert_allclose(softer[:, 1], plain[:, 1], atol=1e-3)
+
+
 @given(st.lists(st.integers(0, 90_000), max_size=30))
 def test_any_chunking_gives_the_same_bits(cuts):
     samples = np.tile(np.pad(SPEECH.samples[:12_000], (5000, 39_000)), 2)

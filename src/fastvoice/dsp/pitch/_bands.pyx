@@ -5,10 +5,11 @@ Every filter is symmetric and finite, so each band has one delay and a click is 
 
 import numpy as np
 
+from libc.math cimport fabsf
 from libc.string cimport memcpy
 
 from fastvoice.dsp._clones cimport cloned_void
-from fastvoice.dsp._vectors cimport add_scaled, keep_loop, move, on_a_line
+from fastvoice.dsp._vectors cimport add_scaled, inlined_void, keep_loop, move, on_a_line
 
 cdef enum:
     PART = 80  # As many sums as the vector registers hold.
@@ -72,6 +73,13 @@ cdef cloned_void convolve(const Filter* design, const float* source, float* out)
         out += PART
 
 
+cdef inline inlined_void drop_rounding(float* band, const float* base) noexcept nogil:
+    """A constant leaves a residue, which would pass for a faint sound that repeats perfectly."""
+    cdef Py_ssize_t i
+    for i in range(SPAN):
+        band[i] = 0 if fabsf(band[i]) < <float>1e-6 * fabsf(base[i]) else band[i]
+
+
 cdef cloned_void split(Bands bands, const float* samples) noexcept nogil:
     cdef float* phases = bands.phases[0]
     cdef const float* rows = bands.rows[0]
@@ -84,6 +92,8 @@ cdef cloned_void split(Bands bands, const float* samples) noexcept nogil:
     convolve(&SMOOTH_FILTER, rows, &bands.rows[SMOOTH][SPAN])
     convolve(&TOP_FILTER, phases, &bands.rows[TOP][SPAN])
     convolve(&WIDE_FILTER, rows, &bands.rows[WIDE][SPAN])
+    for i in range(WIDE, TOP + 1):
+        drop_rounding(&bands.rows[i][SPAN], &bands.rows[BASE][SPAN])
     convolve(&LOW_FILTER, rows, &bands.rows[LOW][SPAN])
     convolve(&BASS_FILTER, rows, &bands.rows[BASS][SPAN])
 
