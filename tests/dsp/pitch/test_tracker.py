@@ -237,6 +237,16 @@ def test_rounding_does_not_decide_where_a_sound_meets_a_constant(start, level):
     np.testing.assert_allclose(softer[:, 1], plain[:, 1], atol=1e-3)
 
 
+@pytest.mark.parametrize("rate", [8000, 11_025, 16_000, 22_050])
+@pytest.mark.parametrize("gain", [2.0**-6, 2.0**-12])
+def test_gain_does_not_decide_where_a_noise_gate_opens(rate, gain):
+    hops = soxr.resample(SPEECH.samples, RATE, rate)[: 380 * (rate // 100)].reshape(380, -1)
+    levels = hops.std(axis=1, keepdims=True)
+    gated = np.pad((hops * (levels > 0.1 * levels.max())).ravel(), (rate // 5, 0))
+    plain, softer = fv.pitch(gated, rate), fv.pitch(gated * gain, rate)
+    np.testing.assert_allclose(softer.confidence, plain.confidence, atol=1e-3)
+
+
 @given(st.lists(st.integers(0, 90_000), max_size=30))
 def test_any_chunking_gives_the_same_bits(cuts):
     samples = np.tile(np.pad(SPEECH.samples[:12_000], (5000, 39_000)), 2)

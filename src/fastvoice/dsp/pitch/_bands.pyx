@@ -14,6 +14,8 @@ from fastvoice.dsp._vectors cimport add_scaled, inlined_void, keep_loop, move, o
 cdef enum:
     PART = 80  # As many sums as the vector registers hold.
 
+cdef float RESIDUE = 1e-6  # The most that rounding leaves of a constant, as a share of it.
+
 cdef struct Filter:
     int length
     float taps[47]
@@ -74,10 +76,13 @@ cdef cloned_void convolve(const Filter* design, const float* source, float* out)
 
 
 cdef inline inlined_void drop_rounding(float* band, const float* base) noexcept nogil:
-    """A constant leaves a residue, which would pass for a faint sound that repeats perfectly."""
+    """A constant leaves a residue, which would pass for a faint sound that repeats perfectly.
+
+    The band may lag `base`: against a constant, that does not matter.
+    """
     cdef Py_ssize_t i
     for i in range(SPAN):
-        band[i] = 0 if fabsf(band[i]) < <float>1e-6 * fabsf(base[i]) else band[i]
+        band[i] = 0 if fabsf(band[i]) < RESIDUE * fabsf(base[i]) else band[i]
 
 
 cdef cloned_void split(Bands bands, const float* samples) noexcept nogil:
@@ -92,8 +97,9 @@ cdef cloned_void split(Bands bands, const float* samples) noexcept nogil:
     convolve(&SMOOTH_FILTER, rows, &bands.rows[SMOOTH][SPAN])
     convolve(&TOP_FILTER, phases, &bands.rows[TOP][SPAN])
     convolve(&WIDE_FILTER, rows, &bands.rows[WIDE][SPAN])
-    for i in range(WIDE, TOP + 1):
-        drop_rounding(&bands.rows[i][SPAN], &bands.rows[BASE][SPAN])
+    drop_rounding(&bands.rows[WIDE][SPAN], &bands.rows[BASE][SPAN])
+    drop_rounding(&bands.rows[HIGH][SPAN], &bands.rows[BASE][SPAN])
+    drop_rounding(&bands.rows[TOP][SPAN], &bands.rows[BASE][SPAN])
     convolve(&LOW_FILTER, rows, &bands.rows[LOW][SPAN])
     convolve(&BASS_FILTER, rows, &bands.rows[BASS][SPAN])
 

@@ -93,5 +93,6 @@ cdef class CandidateFinder:
     cdef int first, count  # and the whole panels that hold them.
     cdef History history
     cdef bint sounds_low  # In the last frame.
+    cdef float loudest  # The energy of a tile, which fades. The newest lies ahead of the frames.
 
     cdef void step(self, Bands bands, Frame* frames) noexcept nogil

@@ -11,7 +11,9 @@ from libc.math cimport exp2f, log2f
 from fastvoice.dsp._clones cimport cloned_void
 from fastvoice.dsp._dense cimport PANEL, dense
 from fastvoice.dsp._elementary cimport exp_of
+from fastvoice.dsp._sums cimport energy
 from fastvoice.dsp._vectors cimport keep_loop, move, on_a_line, unrelated
+from fastvoice.dsp.pitch._bands cimport BASE, SPAN
 from fastvoice.dsp.pitch._context cimport (
     describe_context, describe_silence, is_silent, measure_levels,
 )
@@ -243,8 +245,9 @@ cdef class CandidateFinder:
             self.spectra[1].shape, sizeof(Spectrum) // sizeof(float),
             &salience.own[1][self.first], PITCHES + VECTOR,
         )
+        self.loudest = max(energy(&bands.rows[BASE][SPAN], SPAN), <float>0.5 * self.loudest)
         for i in range(TILE):
-            heard[i] = not is_silent(&self.correlator.found[i])
+            heard[i] = not is_silent(&self.correlator.found[i], self.loudest)
         remember(salience, heard)
         propose(self, heard, frames)
         describe(self, heard, frames)

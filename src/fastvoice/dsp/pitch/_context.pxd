@@ -30,9 +30,10 @@ cdef inline float window_power(const Correlogram* found, Py_ssize_t band) noexce
     )
 
 
-cdef inline bint is_silent(const Correlogram* found) noexcept nogil:
-    """What is 120 dB below the DC offset is rounding error."""
-    return not window_power(found, WIDE) > <float>1e-12 * window_power(found, BASE) + <float>1e-28
+cdef inline bint is_silent(const Correlogram* found, float loudest) noexcept nogil:
+    """120 dB below the DC offset is rounding error. 160 dB below a sound is a filter's tail."""
+    cdef float least = <float>1e-12 * window_power(found, BASE) + <float>1e-16 * loudest
+    return not window_power(found, WIDE) > least + <float>1e-28
 
 
 cdef inline float rise(float before, float after, float tiny) noexcept nogil:
