@@ -210,6 +210,18 @@ def test_no_difference_spans_a_gap_and_each_gap_is_a_break():
     assert found["log_energy_db_sd"] == pytest.approx(np.std([0, -3.1, 0]), abs=0.1)
 
 
+@pytest.mark.parametrize("rate", [8000, 16_000, 44_100])
+@pytest.mark.parametrize("offset", [0, 0.01])
+@pytest.mark.parametrize("f0", [220, 330])
+def test_dropouts_add_no_jitter(rate, offset, f0):
+    voice = Voice(f0_hz=f0, jitter_pct=0.3, shimmer_pct=2, hnr_db=30)
+    whole = simulate.vowel(3, voice, sample_rate=rate).samples + np.float32(offset)
+    broken = whole.copy()
+    for start_s in np.arange(0.3, 2.8, 0.237):
+        broken[round(start_s * rate) :][: rate // 50] = 0
+    assert measure(broken, rate)[JITTER] == pytest.approx(measure(whole, rate)[JITTER], rel=0.1)
+
+
 def test_a_vowel_longer_than_a_batch_has_no_break():
     found = measure(held(12.0))
     assert found["voice_breaks"] == 0

@@ -25,6 +25,8 @@ MARGIN = PADDING
 cdef double EARLIEST = 0.8, LATEST = 1.25  # Where the next cycle may lie, in expected periods.
 cdef double LEAD = 0.46, WIDTH = 0.95  # The matched window: before the mark, and in all.
 cdef double LEAST_MATCH = 0.6
+# A window that moves by under this share of the recent peaks, which fade with each cycle, is a gap.
+cdef float GAP_SHARE = 0.03, PEAK_FADE = 0.9
 cdef double PULSE_REACH = 0.17  # Half the width of the window of amplitude, in periods.
 cdef double PATIENCE = 0.5  # The summed relative lead at which another peak takes over the mark.
 # Cycles alternate if the second is closer than the next by both this ratio and this difference.
@@ -72,6 +74,15 @@ cdef double _period_at(const double *periods, Py_ssize_t count, double frame) no
     return _bounded(periods[i] + (frame - i) * (periods[min(i + 1, count - 1)] - periods[i]))
 
 
+cdef Match _match(const float *window, int width, int first, int last, float peak) noexcept nogil:
+    """A gap has no period, though its offset or a resampler's ringing would match itself."""
+    cdef Py_ssize_t i
+    for i in range(1, width):
+        if fabsf(window[i] - window[0]) > GAP_SHARE * peak:
+            return best_match(window, width, first, last)
+    return Match((first + last) / 2.0, 0)
+
+
 cdef Py_ssize_t _mark_run(
     const float *x, const double *periods, Py_ssize_t frames, int hop, double *row
 ) noexcept nogil:
@@ -80,12 +91,14 @@ cdef Py_ssize_t _mark_run(
     cdef Py_ssize_t rival = 0, count = 0
     cdef const float *window
     cdef int width, pair
+    cdef float peak = 0
     cdef Match match
     cdef Py_ssize_t mark = _extremum(x, period / 2, period / 2)
     while mark + period < (frames - 1) * hop:
         period = _period_at(periods, frames, (mark + period / 2) / hop)
         window, width = x + mark - <int>(LEAD * period + 0.5), <int>(WIDTH * period + 0.5)
-        match = best_match(window, width, <int>(EARLIEST * period), <int>(LATEST * period) + 1)
+        peak = max(fabsf(x[mark]), PEAK_FADE * peak)
+        match = _match(window, width, <int>(EARLIEST * period), <int>(LATEST * period) + 1, peak)
         time = mark + match.lag
         row[TIME] = mark
         row[PERIOD] = row[PAIR_PERIOD] = match.lag if match.correlation > LEAST_MATCH else NAN
@@ -94,7 +107,7 @@ cdef Py_ssize_t _mark_run(
         _pulse_amplitude(x, time, PULSE_REACH * period, row + NEXT_AMPLITUDE)
         pair = <int>(2 * period + 0.5)
         if row[UNLIKE_NEXT] > ALTERNATION_GAP and pair <= LONGEST_PAIR:
-            match = best_match(window, width, pair - NEAR, pair + NEAR)
+            match = _match(window, width, pair - NEAR, pair + NEAR, peak)
             row[UNLIKE_SECOND] = 1 - match.correlation
             row[PAIR_PERIOD] = match.lag / 2 if match.correlation > LEAST_MATCH else NAN
         row, count = row + COLUMNS, count + 1
