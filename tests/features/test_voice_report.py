@@ -222,6 +222,12 @@ def test_dropouts_add_no_jitter(rate, offset, f0):
     assert measure(broken, rate)[JITTER] == pytest.approx(measure(whole, rate)[JITTER], rel=0.1)
 
 
+def test_a_faint_voice_on_a_drifting_baseline_is_no_dropout():
+    samples = simulate.vowel(3, replace(HEALTHY, f0_hz=220)).samples
+    drift = 0.5 * np.sin(np.pi * np.arange(len(samples)) / RATE)
+    assert measure(0.005 * samples / np.abs(samples).max() + drift)["unmeasured_pct"] < 2
+
+
 def test_a_vowel_longer_than_a_batch_has_no_break():
     found = measure(held(12.0))
     assert found["voice_breaks"] == 0

@@ -97,7 +97,7 @@ cdef Py_ssize_t _mark_run(
     while mark + period < (frames - 1) * hop:
         period = _period_at(periods, frames, (mark + period / 2) / hop)
         window, width = x + mark - <int>(LEAD * period + 0.5), <int>(WIDTH * period + 0.5)
-        peak = max(fabsf(x[mark]), PEAK_FADE * peak)
+        peak = max(fabsf(x[mark] - window[0]), PEAK_FADE * peak)  # Less any drift.
         match = _match(window, width, <int>(EARLIEST * period), <int>(LATEST * period) + 1, peak)
         time = mark + match.lag
         row[TIME] = mark
